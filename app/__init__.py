@@ -1,0 +1,1 @@
+"""The service: HTTP API, worker, command line and web page."""

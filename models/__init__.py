@@ -1,0 +1,1 @@
+"""The positioning science. It knows nothing of HTTP, SQL or the service."""
