@@ -1,0 +1,1 @@
+"""The stored models: listing, activating, evaluating, and holding them in memory."""

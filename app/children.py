@@ -1,0 +1,88 @@
+"""Heavy work (parsing, export, evaluation) runs in child processes, so that the API stays small and keeps answering.
+
+A child stays for a minute after its task, because importing polars takes longer than most tasks do.
+"""
+
+import asyncio
+import subprocess
+import sys
+from io import IOBase
+from multiprocessing import Pipe
+from multiprocessing.reduction import send_handle
+from typing import Any
+
+from app.monitoring.logs import log, request_id
+from app.problems import ProblemError, UnavailableError
+from app.settings import Settings
+
+IDLE_S = 60
+
+
+class Child:
+    def __init__(self, settings: Settings) -> None:
+        self._pipe, theirs = Pipe()
+        with theirs:
+            # -P keeps the current folder's app.py off the path. Its own session keeps Ctrl-C from ending a task.
+            command = [sys.executable, "-P", "-m", "app.child", str(theirs.fileno())]
+            self.process = subprocess.Popen(command, pass_fds=[theirs.fileno()], start_new_session=True)
+        self._pipe.send(settings)
+
+    def call(self, task: str, arguments: dict[str, Any]) -> tuple[Any, bool]:
+        """The task's result or exception, and whether the child is fit for another."""
+        files = {name: value for name, value in arguments.items() if isinstance(value, IOBase)}
+        plain = {name: value for name, value in arguments.items() if name not in files}
+        try:
+            self._pipe.send((task, plain, list(files), request_id.get()))
+            for file in files.values():
+                file.flush()
+                send_handle(self._pipe, file.fileno(), self.process.pid)
+            outcome: tuple[Any, bool] = self._pipe.recv()
+        except (EOFError, OSError):
+            log.error("a child process died", extra={"task": task})
+            return UnavailableError("The process doing this work died, perhaps for want of memory. Try again."), False
+        return outcome
+
+    def end(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+class Children:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._places = asyncio.Semaphore(settings.child_processes)
+        self._idle: dict[Child, asyncio.TimerHandle] = {}
+
+    async def run(self, task: str, **arguments: Any) -> Any:
+        """Calls `module:function` as `function(database, **arguments)`. An open file arrives as a path to it.
+
+        A problem raised there is raised here. The result is pickled, so it must hold nothing of polars.
+        """
+        async with self._places:
+            child, reusable = self._take(), False
+            try:
+                outcome, reusable = await asyncio.to_thread(child.call, task, arguments)
+            finally:
+                if reusable:
+                    self._idle[child] = asyncio.get_running_loop().call_later(IDLE_S, self._retire, child)
+                else:
+                    self._retire(child)
+        if isinstance(outcome, ProblemError | RuntimeError):
+            raise outcome
+        return outcome
+
+    def close(self) -> None:
+        for child in self._idle:
+            child.end()
+
+    def _take(self) -> Child:
+        while self._idle:
+            child, timer = self._idle.popitem()
+            timer.cancel()
+            if child.process.poll() is None:
+                return child
+        return Child(self._settings)
+
+    def _retire(self, child: Child) -> None:
+        self._idle.pop(child, None)
+        asyncio.get_running_loop().run_in_executor(None, child.end)

@@ -1,0 +1,69 @@
+"""Every failure leaves as application/problem+json, and appears so in the OpenAPI document."""
+
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from app.database import OUTAGE_ERRORS
+from app.monitoring.logs import log
+from app.problems import InvalidError, ProblemError, UnavailableError, problem_body
+
+PROBLEM_JSON = "application/problem+json"
+FAULTS_SHOWN = 5
+
+
+class Problem(BaseModel):
+    type: str = Field(description="Tells the kinds of failure apart.", examples=["urn:cellfix:problem:not-located"])
+    title: str
+    status: int
+    detail: str = Field(description="The cause, where it is, and what to do.")
+
+
+def invalid(faults: Sequence[Any]) -> InvalidError:
+    """Pydantic's faults in a sentence each: `scans[0].cells[1].pci: Input should be a valid integer.`"""
+    sentences = []
+    for fault in faults[:FAULTS_SHOWN]:
+        path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:64]}" for part in fault["loc"])
+        where = path.removeprefix(".body.").removeprefix(".") or "body"
+        sentences.append(f"{where}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}.")
+    if len(faults) > FAULTS_SHOWN:
+        sentences.append(f"And {len(faults) - FAULTS_SHOWN} more.")
+    return InvalidError(" ".join(sentences))
+
+
+def problem_reply(body: dict[str, Any], headers: Any = None) -> Response:
+    return Response(orjson.dumps(body), body["status"], headers, PROBLEM_JSON)
+
+
+async def _reply(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = invalid(error.errors())
+    elif isinstance(error, OUTAGE_ERRORS):
+        log.warning("database error", exc_info=error)
+        error = UnavailableError()
+    elif isinstance(error, ClientDisconnect):
+        error = HTTPException(400, "The connection closed before the whole body came.")
+    if isinstance(error, ProblemError):
+        return problem_reply(error.body(), error.headers)
+    assert isinstance(error, HTTPException)
+    phrase = HTTPStatus(error.status_code).phrase
+    detail = "No route takes this method and path. /docs lists the routes." if error.detail == phrase else error.detail
+    return problem_reply(problem_body(error.status_code, phrase.lower().replace(" ", "-"), detail), error.headers)
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (HTTPException, RequestValidationError, ClientDisconnect, *OUTAGE_ERRORS):
+        app.add_exception_handler(kind, _reply)
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses` for failures with these statuses."""
+    content = {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": HTTPStatus(status).phrase, "content": content} for status in statuses}

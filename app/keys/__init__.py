@@ -1,0 +1,1 @@
+"""Keys: who may call what, on which sites, and how often."""

@@ -1,0 +1,1 @@
+"""Answering windows from the models in memory."""

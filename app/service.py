@@ -1,0 +1,45 @@
+"""What one API process holds while it runs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from app.catalogue.cache import ModelCache
+from app.children import Children
+from app.database import Database
+from app.keys.keyring import Keyring
+from app.settings import Settings
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings)
+        self.keys = Keyring(self.database, settings)
+        self.models = ModelCache(self.database, settings)
+        self.children = Children(settings)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        chores = (
+            self.keys.refresher.forever(),
+            self.keys.rates.share_forever(self.settings.refresh_interval_s),
+            self.models.refresher.forever(),
+        )
+        tasks = [asyncio.create_task(chore) for chore in chores]
+        yield
+        for task in tasks:
+            task.cancel()
+        self.children.close()
+        self.database.engine.dispose()
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.state.service
+    return service
+
+
+Running = Annotated[Service, Depends(_service)]

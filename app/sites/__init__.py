@@ -1,0 +1,1 @@
+"""Sites: named areas, each with its own surveys and models."""

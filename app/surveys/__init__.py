@@ -1,0 +1,1 @@
+"""Surveys: files in, scans stored once each, files out."""
