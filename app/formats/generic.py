@@ -1,0 +1,126 @@
+"""Any table whose columns have common names or are named by the user: a row a reading, or numbered neighbours."""
+
+import re
+from collections.abc import Mapping
+
+import polars as pl
+
+from app.formats.errors import UnreadableError
+from app.formats.limits import MAX_CELLS_IN_SCAN
+from app.formats.native import with_modem_cells
+from app.formats.spellings import to_flags, to_numbers
+from app.formats.table import Table, plain_name
+from app.formats.wide import one_row_a_slot, with_eci
+
+# Plain names, the most trusted first.
+SCAN_NAMES = {
+    "track": "track trackid trackname trip tripid session sessionid route run",
+    "time": "time timestamp datetime measuredat utc utctime timeutc gpstime devicetime systime unixtime epoch timems ts",
+    "date": "date day",
+    "lat": "lat latitude gpslat gpslatitude latdeg",
+    "lon": "lon longitude lng long gpslon gpslng gpslongitude londeg",
+    "accuracy": "accuracy accuracym acc gpsaccuracy horizontalaccuracy horacc locationaccuracy",
+    "scan": "scan scanid",
+    "device": "deviceid imei device",
+    "modem": "modem",
+    "plmn": "plmn mccmnc",
+}
+CELL_NAMES = {
+    "radio": "radio radiotype rat tech technology networktech networktype nettype act system",
+    "mcc": "mcc mobilecountrycode",
+    "mnc": "mnc mobilenetworkcode",
+    "tac": "tac trackingareacode lactac lac",
+    "earfcn": "earfcn dlearfcn earfcndl arfcn channel",
+    "pci": "pci physicalcellid physicalcellidentity physcellid pcid pscpci pcipscbsic psc",
+    "eci": "eci longcid xci rawcellid cellid cellidentity ci cid",
+    "enb": "enb enbid enodeb enodebid nodeid node",
+    "serving": "serving servingcell isserving registered isregistered",
+    "neighbour": "neighbour neighbor neighbouring neighboring isneighbour isneighbor",
+    "rsrp": "rsrp rsrpdbm rsrprscp signal signaldbm dbm level signalstrength",
+    "rsrq": "rsrq rsrqdb rsrqecio qual",
+    "rssi": "rssi rssidbm",
+    "sinr": "sinr sinrdb snr rssnr",
+    "ta": "ta timingadvance",
+    "asu": "asu",
+}
+_NEIGHBOUR = r"(?:n|nb|nc|nbr|ncell|neigh|neighbou?r(?:ing)?(?:cell)?|cell)?"
+_SERVING = r"(?:lte|serving(?:cell)?|serv|scell|pcell|s)"
+
+
+def find_columns(table: Table, mapping: Mapping[str, str]) -> dict[str, str]:
+    """{our name: header}. A numbered neighbour's column is named like `rsrp:2`. The user's mapping comes first."""
+    found = {}
+    unprefixed = {
+        re.sub(rf"^{_SERVING}(?=pci|eci|ci|rs|earfcn|sinr|cellid)|serving$", "", name): name for name in table.names
+    }
+    taken = set(map(plain_name, mapping.values()))
+    for ours, names in (SCAN_NAMES | CELL_NAMES).items():
+        matches = [name if name in table.names else unprefixed.get(name) for name in names.split()]
+        if match := next((name for name in matches if name and name not in taken), None):
+            found[ours] = match
+    fields = {name: ours for ours, names in CELL_NAMES.items() for name in names.split()}
+    for name in table.names:
+        if parts := re.fullmatch(rf"(\D*?)(\d{{1,2}})(\D*)", name):
+            before, slot, after = parts.groups()
+            field = after if re.fullmatch(_NEIGHBOUR, before) and after else None if after else before
+            ours = field and (
+                fields.get(field)
+                or fields.get(re.sub(rf"^(?:ncell|neighbou?r(?:cell)?|neigh|nbr|nb|nc(?!i)|n)", "", field))
+            )
+            if ours and name not in taken:
+                found.setdefault(f"{ours}:{int(slot)}", name)
+    return {ours: header for ours, header in (found | dict(mapping)).items() if header}
+
+
+def missing(table: Table, mapping: Mapping[str, str], *, positions: bool) -> list[str]:
+    found = {name.partition(":")[0] for name, header in find_columns(table, mapping).items() if table.has(header)}
+    lacking = [name for name in ("lat", "lon") if positions and name not in found]
+    return lacking + ([] if found & {"pci", "eci", "modem"} else ["pci or eci"])
+
+
+def check_mapping(mapping: Mapping[str, str]) -> None:
+    for ours, header in mapping.items():
+        name, _, slot = ours.partition(":")
+        known = (
+            name in CELL_NAMES and re.fullmatch(r"[1-9]?\d", slot, re.ASCII)
+            if slot
+            else ours in SCAN_NAMES | CELL_NAMES
+        )
+        if not known or not isinstance(header, str):
+            raise UnreadableError(
+                f'`columns` cannot map {ours[:40]!r}. Write it as {{"lat": "the file\'s header"}}, with keys from: '
+                f"{', '.join(SCAN_NAMES | CELL_NAMES)}. Number a neighbour's as in `pci:1`."
+            )
+
+
+def read(table: Table, mapping: Mapping[str, str] | None = None) -> pl.DataFrame:
+    if absent := [header for header in (mapping or {}).values() if header and not table.has(header)]:
+        raise UnreadableError(
+            f"`columns` names {absent[0][:40]!r}, which is not in the header on line {table.header_line}."
+        )
+    columns = find_columns(table, mapping or {})
+    rows = table.read(columns)
+    if "date" in rows and (mapping or {}).get("time") != "":
+        rows = _with_date(rows)
+    if "device" in rows and "track" not in rows and rows["device"].drop_nulls().n_unique() > 1:
+        rows = rows.with_columns(track=pl.format("device {}", pl.col("device").rank("dense")))  # never its IMEI
+    if "plmn" in rows and "mcc" not in rows:
+        digits = pl.col("plmn").str.replace_all(r"\D", "")
+        rows = rows.with_columns(mcc=digits.str.head(3), mnc=digits.str.slice(3))
+    if "modem" in rows and "pci" not in rows and "eci" not in rows:
+        return with_modem_cells(rows.with_columns(scan="line"))
+    if "neighbour" in rows and "serving" not in rows:
+        rows = rows.with_columns(serving=1 - to_numbers(to_flags(rows["neighbour"]))[0])
+    if "enb" in rows and "eci" in rows:
+        rows = with_eci(rows)
+    slots = sorted({int(name.partition(":")[2]) for name in columns if name.startswith(("pci:", "eci:"))})
+    return one_row_a_slot(rows, slots[:MAX_CELLS_IN_SCAN]) if slots else rows
+
+
+def _with_date(rows: pl.DataFrame) -> pl.DataFrame:
+    if "time" not in rows:
+        return rows.with_columns(time="date")
+    # A workbook gives a lone date a midnight, and a lone time of day a date in 1899.
+    date = pl.col("date").str.strip_chars().str.replace(r"[ T]00:00:00(\.0+)?$", "")
+    time = pl.col("time").str.strip_chars().str.replace(r"^1899-12-3\d ", "")
+    return rows.with_columns(time=pl.when(time.str.contains(r"^\d\d?:\d\d")).then(date + " " + time).otherwise(time))

@@ -1,0 +1,34 @@
+"""Limits on what a file may unpack to. Each is far above a real survey."""
+
+import re
+
+import numpy as np
+
+from app.formats.errors import TooLargeError, UnreadableError
+
+MAX_UNPACKED_BYTES = 512 * 2**20  # a million readings take 70 MB as CSV and 120 MB as JSON
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 2_000  # G-NetTrack writes 390
+MAX_ZIP_ENTRIES = 20_000  # SigCap writes a file a scan
+MAX_JSON_DEPTH = 32
+MAX_CELLS_IN_SCAN = 128
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_STEP = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+
+
+def check_nesting(json: bytes) -> None:
+    """Refuse deep JSON before a recursive parser sees it."""
+    unescaped = json.replace(b"\\\\", b"").replace(b'\\"', b"")
+    brackets = re.sub(rb'"[^"]*"?', b"", unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b""))
+    # A byte is wide enough: the depth passes the limit before it can overflow.
+    depth = np.frombuffer(brackets.translate(_STEP), np.int8).cumsum(dtype=np.int8)
+    if depth.max(initial=0) > MAX_JSON_DEPTH:
+        raise UnreadableError(
+            f"The JSON is nested more than {MAX_JSON_DEPTH} levels deep, or its brackets do not pair."
+        )
+
+
+def check_rows(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise TooLargeError(f"The file has more than {MAX_ROWS:,} rows or readings. Upload it in parts.")

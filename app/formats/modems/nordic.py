@@ -1,0 +1,2 @@
+def read(lines):
+    raise ValueError

@@ -1,0 +1,133 @@
+"""Read an upload, whatever is in it. This imports polars, so the API calls it in a child process."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from app.formats import generic, native, registry
+from app.formats.assembly import ParsedSurvey, assemble
+from app.formats.containers import Unpacker, to_utf8
+from app.formats.errors import UnreadableError, UnrecognisedError
+from app.formats.limits import check_rows
+from app.formats.records import Records, find_records
+from app.formats.rows import to_rows
+from app.formats.table import Table, candidates
+from app.formats.times import Clock
+
+__all__ = ["ParsedSurvey", "read_survey"]
+
+MAX_WARNINGS = 20
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]])')
+
+
+@dataclass(frozen=True)
+class _Request:
+    format: str | None
+    columns: Mapping[str, str]
+    clock: Clock
+    positions: bool
+
+
+def read_survey(
+    path: str | Path,
+    *,
+    format: str | None = None,
+    timezone: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    positions: bool = True,
+) -> ParsedSurvey:
+    """Raises UnreadableError or TooLargeError, and nothing else, whatever the file holds.
+
+    `columns` maps our names to a table's headers. `positions=False` keeps the scans that have no fix.
+    """
+    mapping = dict(columns or {})
+    clock = Clock(timezone, mapping.pop("date_order", None))
+    generic.check_mapping(mapping)
+    if format is not None and format not in registry.NAMES:
+        raise UnreadableError(
+            f"Unknown format {format[:40]!r}. Leave it out, or give one of: {', '.join(registry.NAMES)}."
+        )
+    warnings: list[str] = []
+    formats: dict[str, None] = {}
+    frames: list[pl.DataFrame] = []
+    count = 0
+    for name, rows in _read_files(Path(path), _Request(format, mapping, clock, positions), warnings):
+        formats[name] = None
+        frames.append(rows.with_columns(file=pl.lit(len(frames), pl.UInt32)))
+        check_rows(count := count + len(rows))
+    survey = assemble("+".join(formats), pl.concat(frames), warnings, positions=positions)
+    return replace(survey, warnings=survey.warnings[:MAX_WARNINGS])
+
+
+def _read_files(path: Path, request: _Request, warnings: list[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+    lone_scans: dict[frozenset[str], Records] = {}
+    passed_over: list[str] = []
+    found = False
+    for name, content in Unpacker().files(path):
+        prefix = f"{name[:80]}: " if name else ""
+        notes: list[str] = []
+        try:
+            text = to_utf8(content)
+            if not _JSON.match(text):
+                format, frame = _read_table(text, request)
+                yield format, to_rows(frame, request.clock, "line", notes)
+            elif not (records := find_records(text)).alone:
+                yield _read_records(records, request, notes)
+            else:  # read together: a zip may hold thousands
+                _json_format(records, request)
+                lone_scans.setdefault(records.keys, replace(records, items=[])).items.extend(records.items)
+            found = True
+        except UnrecognisedError as error:
+            passed_over.append(f"{prefix}{error}")
+        except UnreadableError as error:
+            raise UnreadableError(f"{prefix}{error}") from error
+        warnings += [note if note.startswith("The times") else prefix + note for note in notes]
+    if not found:
+        raise UnreadableError(passed_over[0] if passed_over else "The archive holds no files.")
+    for records in lone_scans.values():
+        yield _read_records(records, request, warnings)
+    if passed_over:
+        warnings.insert(0, f"Passed over {len(passed_over):,} of the files, first {passed_over[0]}")
+
+
+def _json_format(records: Records, request: _Request) -> registry.Format[Records]:
+    for format in registry.JSON:
+        if request.format in (None, format.name) and format.recognises(records):
+            return format
+    if request.format:
+        raise UnrecognisedError(f"This JSON is not in the format {request.format}. Leave `format` out.")
+    raise UnrecognisedError('The JSON holds no scans. Expected {"scans": [{"lat": ..., "lon": ..., "cells": [...]}]}.')
+
+
+def _read_records(records: Records, request: _Request, warnings: list[str]) -> tuple[str, pl.DataFrame]:
+    format = _json_format(records, request)
+    return format.name, to_rows(format.read(records), request.clock, "record", warnings)
+
+
+def _read_table(text: bytes, request: _Request) -> tuple[str, pl.DataFrame]:
+    general = request.format in (None, registry.NATIVE_CSV, registry.ANY_TABLE)
+    closest: tuple[list[str], Table] | None = None
+    for table in candidates(text):
+        for format in registry.TABLES:
+            if request.format in (None, format.name) and not request.columns and format.recognises(table):
+                return format.name, format.read(table)
+        lacking = generic.missing(table, request.columns, positions=request.positions)
+        if general and not lacking:
+            is_native = native.recognises_csv(table) and not request.columns
+            return registry.NATIVE_CSV if is_native else registry.ANY_TABLE, generic.read(table, request.columns)
+        if closest is None or len(lacking) < len(closest[0]):
+            closest = lacking, table
+    if not general:
+        raise UnrecognisedError(f"This file is not in the format {request.format}. Leave `format` out.")
+    if closest is None:
+        what = "is neither a table nor JSON" if text.strip() else "is empty"
+        raise UnrecognisedError(f"The file {what}. A survey has columns such as time,lat,lon,pci,rsrp.")
+    lacking, table = closest
+    titles = [title.strip()[:24] for title in table.header if not re.search(r"\d{3}|^\W*$", title)]  # never a row's ids
+    raise UnrecognisedError(
+        f"Found no column for {', '.join(lacking)}. Line {table.header_line} has: {', '.join(titles[:20]) or 'no names'}. "
+        'Name them with `columns`, as in {"lat": "Y", "lon": "X", "pci": "Cell"}.'
+    )

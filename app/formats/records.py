@@ -1,0 +1,89 @@
+"""JSON: finding the list of records, and reading the fields that a format asks for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from app.formats.errors import UnreadableError, UnrecognisedError
+from app.formats.limits import check_nesting, check_rows
+
+_BATCH = 20_000  # records parsed at once: a parser's tree is many times the size of its text
+_Object = dict[str, msgspec.Raw]
+
+
+@dataclass(frozen=True)
+class Records:
+    """Objects, still as text, that each hold one scan."""
+
+    items: list[msgspec.Raw]
+    keys: frozenset[str]  # those of the first records, which tell the format
+    alone: bool = False  # the file is one scan, and its neighbours in a zip carry on its track
+
+    def read(self, fields: Mapping[str, Any]) -> pl.DataFrame:
+        """`line`, the record's number from 1, and `fields`, where `str` is any scalar: {"a": str, "b": [{"c": str}]}."""
+        kind = _to_type(fields)
+        starts = range(0, len(self.items), _BATCH)
+        frame = pl.concat(self._decode(start, min(start + _BATCH, len(self.items)), kind) for start in starts)
+        return frame.with_row_index("line", 1).with_columns(scan="line")
+
+    def _decode(self, start: int, end: int, kind: pl.DataType) -> pl.DataFrame:
+        try:
+            text = pl.Series(list(map(bytes, self.items[start:end]))).cast(pl.String)
+            return text.str.json_decode(kind).struct.unnest()
+        except pl.exceptions.PolarsError as error:
+            if end - start > 1:  # halve until the record at fault is found
+                middle = (start + end) // 2
+                return pl.concat([self._decode(start, middle, kind), self._decode(middle, end, kind)])
+            raise UnreadableError(
+                f"Record {end} has the wrong shape: a list, an object or a number stands where another is expected."
+            ) from error
+
+
+def one_row_a_cell(records: pl.DataFrame, column: str, names: Mapping[str, str]) -> pl.DataFrame:
+    """Spread the list in `column` over rows, under our `names`. A record with no cells keeps one empty row."""
+    check_rows(int(records[column].list.len().sum()))
+    rows = records.explode(column, empty_as_null=True, keep_nulls=True)
+    return rows.with_columns(pl.col(column).struct[key].alias(name) for name, key in names.items()).drop(column)
+
+
+def find_records(text: bytes) -> Records:
+    """Takes `{"scans": [...]}`, `{"items": [...]}`, a bare list, one record, or one record a line."""
+    check_nesting(text)
+    check_rows(text.count(b"{") // 2)
+    try:
+        try:
+            documents = [msgspec.json.decode(text, type=msgspec.Raw)]
+        except msgspec.DecodeError as error:
+            if "trailing characters" not in str(error):
+                raise
+            documents = msgspec.json.Decoder(msgspec.Raw).decode_lines(text)
+        items = [item for document in documents for item in _items(document)]
+        first = [msgspec.json.decode(item, type=_Object | None) or {} for item in items[:100]]
+    except msgspec.ValidationError as error:
+        raise UnrecognisedError('The JSON holds no scans. Expected {"scans": [{...}, ...]}.') from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise UnreadableError(f"The file is not valid JSON: {error}.") from error
+    if not items:
+        raise UnrecognisedError("The JSON's list of scans is empty.")
+    return Records(
+        items, frozenset(key for item in first for key in item), alone=items[0] is documents[0] and len(items) == 1
+    )
+
+
+def _items(document: msgspec.Raw) -> list[msgspec.Raw]:
+    top = msgspec.json.decode(document, type=_Object | list[msgspec.Raw])
+    if isinstance(top, list):
+        return top
+    inner = top.get("scans") or top.get("items")
+    return [document] if inner is None else msgspec.json.decode(inner, type=list[msgspec.Raw])
+
+
+def _to_type(shape: Any) -> pl.DataType:
+    if isinstance(shape, list):
+        return pl.List(_to_type(shape[0]))
+    if isinstance(shape, Mapping):
+        return pl.Struct({key: _to_type(inner) for key, inner in shape.items()})
+    return pl.String()

@@ -1,0 +1,114 @@
+"""Delimited text: finding the header, and reading the columns that a format asks for."""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from app.formats.errors import UnreadableError
+from app.formats.limits import MAX_COLUMNS, check_rows
+from app.formats.values import WHOLE_NUMBERS
+
+_SEPARATORS = (",", ";", "\t", "|")
+_HEADER_LINES = 50  # how far down a header may be
+_HEADER_BYTES = 2**18
+_DECIMALS = ("lat", "lon", "accuracy", "rsrp", "rsrq", "rssi", "sinr")
+
+
+def plain_name(header: str) -> str:
+    """`RSRP (dBm)` gives `rsrp`, and `Cell_ID` gives `cellid`."""
+    return re.sub(r"[(\[]\s*(dbm?|deg\w*|°|m|m?s|utc|wgs ?84)\s*[)\]]|[\W_]", "", header.casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    """A text, taken to have its header on one line and to use one separator."""
+
+    text: bytes
+    separator: str
+    header_line: int  # counted from 1; 0 when there is no header
+    header: tuple[str, ...]
+    names: Mapping[str, int]  # plain name -> the first column that has it
+
+    def has(self, *headers: str) -> bool:
+        return all(plain_name(header) in self.names for header in headers)
+
+    def read(self, columns: Mapping[str, str], *, ragged: bool = False) -> pl.DataFrame:
+        """`line` and the named columns, {our name: header}, without empty rows and repeats of the header.
+
+        A column that the file lacks is left out. Rows longer than the header are marked in `skip`, as their values
+        may have shifted, unless the format is `ragged`.
+        """
+        wanted = {
+            name: self.names[key] for name, header in columns.items() if (key := plain_name(header)) in self.names
+        }
+        width = len(self.header)
+        try:
+            frame = self._parse(wanted | {"surplus": width}, typed=True, quoted=not ragged or self._is_quoted())
+        except pl.exceptions.PolarsError:
+            frame = self._parse_untidy(wanted | {"surplus": width}, ragged)
+            titles = (pl.col(name).str.strip_chars() == self.header[index].strip() for name, index in wanted.items())
+            frame = frame.filter(pl.sum_horizontal(titles) < 2) if self.header_line else frame
+        text = [name for name in wanted if frame[name].dtype == pl.String]
+        blank = [pl.col(name).str.strip_chars().fill_null("") == "" for name in text]
+        if frame.null_count().select(pl.min_horizontal(list(wanted))).item() or len(text) == len(wanted):
+            frame = frame.filter(
+                ~pl.all_horizontal(*blank, *(pl.col(name).is_null() for name in wanted if name not in text))
+            )
+        if not ragged and frame["surplus"].null_count() < len(frame):
+            frame = frame.with_columns(
+                skip=pl.when(pl.col("surplus").str.strip_chars() != "").then(pl.lit("too_many_fields"))
+            )
+        return frame.drop("surplus")
+
+    def _is_quoted(self) -> bool:
+        return b'"' in self.text.split(b"\n", self.header_line)[self.header_line - 1] or self.separator != "\t"
+
+    def _parse_untidy(self, wanted: dict[str, int], ragged: bool) -> pl.DataFrame:
+        try:
+            return self._parse(wanted, typed=False, quoted=not ragged or self._is_quoted())
+        except pl.exceptions.PolarsError as error:
+            odd = re.search(rb'(?m)^[^"\n]*+(?:"[^"\n]*+"[^"\n]*+)*+"[^"\n]*+$', self.text)
+            line = 1 + self.text.count(b"\n", 0, odd.start()) if odd else None
+            where = f"Line {line} has" if line else "The table has"
+            raise UnreadableError(
+                f'{where} a quotation mark (") out of place. Remove it, or quote the field.'
+            ) from error
+
+    def _parse(self, wanted: dict[str, int], *, typed: bool, quoted: bool) -> pl.DataFrame:
+        """Typed parsing is the quick way, and fails on the first value that is not written plainly."""
+        types: list[type[pl.DataType]] = [pl.String] * (len(self.header) + 1)
+        for name, index in wanted.items():
+            if typed and list(wanted.values()).count(index) == 1:
+                types[index] = pl.Float64 if name in _DECIMALS else pl.Int64 if name in WHOLE_NUMBERS else pl.String
+        rows = pl.scan_csv(
+            self.text,
+            has_header=False,
+            separator=self.separator,
+            quote_char='"' if quoted else None,
+            skip_lines=self.header_line,
+            schema={f"column_{index + 1}": kind for index, kind in enumerate(types)},
+            truncate_ragged_lines=True,
+            missing_columns="insert",
+            extra_columns="ignore",
+            raise_if_empty=False,
+        )
+        named = rows.select(pl.nth(index).alias(name) for name, index in wanted.items())
+        return named.with_row_index("line", self.header_line + 1).collect()
+
+
+def candidates(text: bytes) -> Iterator[Table]:
+    """Each way to take one of the first lines as the header, from the top."""
+    if b"\n" not in text[:_HEADER_BYTES]:
+        text = text.replace(b"\r", b"\n")
+    check_rows(text.count(b"\n"))
+    lines = text[:_HEADER_BYTES].decode(errors="replace").split("\n")[:_HEADER_LINES]
+    for number, line in enumerate(lines, 1):
+        for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
+            if 0 < line.count(separator) < MAX_COLUMNS and len(line) < csv.field_size_limit():
+                fields = csv.reader([line.replace("\r", "")], delimiter=separator, skipinitialspace=True)
+                header = tuple(next(fields))
+                names = {plain_name(title): index for index, title in reversed(list(enumerate(header)))}
+                yield Table(text, separator, number, header, names)

@@ -1,0 +1,135 @@
+"""What a reading's values may be: one set of rules, on one array, for uploads and for windows."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from models.arrays import Bools, Floats, Ints
+from models.scans import EARFCN, ECI, FIELDS, MCC, MNC, PCI, RSRP, RSSI, SERVING, TA
+
+COLUMNS = (*FIELDS, "tac", "asu")
+TAC, ASU = len(FIELDS), len(FIELDS) + 1
+WHOLE_NUMBERS = ("mcc", "mnc", "tac", "earfcn", "pci", "eci", "ta")
+
+
+@dataclass(frozen=True)
+class Rule:
+    low: float
+    high: float
+    unit: str
+    sentinels: tuple[float, ...] = ()  # how devices write "unknown", beside Android's 2147483647
+
+
+# Wider than Android's ranges, which real RSRQ, RSSI and SINR all pass.
+RULES = {
+    "mcc": Rule(1, 999, "a country code", (0, -1, 65535)),
+    "mnc": Rule(0, 999, "a network code", (-1, 65535)),
+    "earfcn": Rule(0, 262143, "an LTE channel number", (-1,)),
+    "pci": Rule(0, 503, "an LTE physical cell id", (-1, 65535)),
+    "eci": Rule(1, 268435454, "a 28-bit cell id in decimal", (0, -1, 268435455)),
+    "serving": Rule(0, 1, "a flag"),
+    "rsrp": Rule(-156, -31, "dBm", (0, -1, 99, 255, -200, -999, -32768, 32767)),
+    "rsrq": Rule(-43, 3, "dB", (99, 255, -200, -999, -32768, 32767)),
+    "rssi": Rule(-141, -10, "dBm", (0, -1, 99, 255, -200, -999, -32768, 32767)),
+    "sinr": Rule(-40, 60, "dB", (99, 255, -200, -999, -32768, 32767)),
+    "ta": Rule(0, 1282, "steps of 78 m", (-1, 65535)),
+    "tac": Rule(1, 65534, "a tracking area code", (0, -1, 65535)),
+    "asu": Rule(-140, 97, "Android's RSRP scale, or dBm", (99, 255)),
+}
+UNAVAILABLE = 2**31 - 1  # and anything beyond it, such as the 32-bit and 64-bit maximums
+UNKNOWN_ID = 65535  # inside the range of ECI and EARFCN, yet never one
+# RSSI sums 12 or more subcarriers and RSRP is one. The least real gap seen, on NB-IoT, is 7.5 dB; false ones are near 0.
+MIN_RSSI_OVER_RSRP_DB = 5
+FILLER_RSSI = -51
+
+_LOW = np.array([RULES[name].low for name in COLUMNS], float)
+_HIGH = np.array([RULES[name].high for name in COLUMNS], float)
+_LTE = re.compile(r"(?<![a-z])(v?o?lte|e-?utran?|nb-?_? ?iot|cat[-_ ]?(m|nb)|emtc)|^4(\.5)?g|^(4|13)(\.0)?$")
+
+
+@dataclass(frozen=True)
+class Impossible:
+    """Values of one column that are neither possible nor a known sentinel, such as an RSRP of 88."""
+
+    column: str
+    rows: Ints
+    example: float
+
+    def __str__(self) -> str:
+        rule = RULES[self.column]
+        return f"{self.column} {self.example:.12g} is out of range (expected {rule.unit}, {rule.low} to {rule.high})"
+
+
+@lru_cache(maxsize=256)
+def is_lte(radio: str) -> bool:
+    """Whether a radio type names LTE, as `4G`, `LTE+`, `LTE-M` and `NB-IoT` do. An empty one is taken to."""
+    name = radio.strip().lower()
+    return not name or bool(_LTE.search(name))
+
+
+def clean(values: Floats) -> list[Impossible]:
+    """Turn sentinels, fillers and impossible values into NaN, in place. `values` is [readings, COLUMNS]."""
+    outside = (values < _LOW) | (values > _HIGH)
+    impossible = []
+    if outside.any():
+        for column in np.flatnonzero(outside.any(axis=0)):
+            name, rows = COLUMNS[column], np.flatnonzero(outside[:, column])
+            found = values[rows, column]
+            odd = (np.abs(found) < UNAVAILABLE) & ~np.isin(found, RULES[name].sentinels)
+            if odd.any():
+                impossible.append(Impossible(name, rows[odd], found[odd][0]))
+        values[outside] = np.nan
+
+    if (unknown := values == UNKNOWN_ID).any():
+        values[unknown] = np.nan
+    rsrp, asu, mnc, ta = values[:, RSRP], values[:, ASU], values[:, MNC], values[:, TA]
+    if (rows := np.flatnonzero(asu == asu)).size:
+        rows = rows[np.isnan(rsrp[rows]) & ((asu[rows] >= 0) | (asu[rows] <= RULES["rsrp"].high))]
+        rsrp[rows] = np.where(asu[rows] < 0, asu[rows], asu[rows] - 140)  # some clients send dBm here
+    if (zero := mnc == 0).any():
+        mnc[zero & np.isnan(values[:, MCC])] = np.nan
+    if (zero := ta == 0).any():  # Samsung's filler: only a serving cell has a timing advance
+        ta[zero & (values[:, SERVING] == 0)] = np.nan
+    if (filler := values[:, RSSI] == FILLER_RSSI).any():  # Pixel pads its list with such cells
+        values[filler & (values[:, PCI] == 0) & np.isnan(rsrp) & np.isnan(values[:, ECI]), PCI] = np.nan
+    return impossible
+
+
+def has_identity(values: Floats) -> Bools:
+    known: Bools = np.fmax(values[:, PCI], values[:, ECI]) >= 0
+    return known
+
+
+def drop_false_rssi(values: Floats, track: Ints) -> bool:
+    """Blank the RSSI of each track (labels from 0) whose device reports something else there. True if one did."""
+    rssi = values[:, RSSI]
+    rows = np.flatnonzero(rssi == rssi)
+    if not rows.size:
+        return False
+    level, track = rssi[rows], track[rows]
+    votes = np.nan_to_num(np.sign(MIN_RSSI_OVER_RSRP_DB - level + values[rows, RSRP]))
+    false = (np.bincount(track, votes) > 0)[track]
+    if (filler := level == FILLER_RSSI).any():  # real now and then; a filler when every neighbour has it
+        neighbour = values[rows, SERVING] == 0
+        rssi[rows[neighbour & (np.bincount(track, neighbour & ~filler) == 0)[track]]] = np.nan
+    rssi[rows[false]] = np.nan
+    return bool(false.any())
+
+
+def merge_repeats(values: Floats, scan: Ints) -> Ints:
+    """Find the rows that name a cell again within its scan, and fill the gaps of the row that stays from them."""
+    eci = values[:, ECI]
+    # A channel and a PCI fit in 28 bits, and an ECI in 28 more. fmax turns NaN into -1.
+    cell = np.fmax((np.fmax(values[:, EARFCN], -1) + 1) * 512 + values[:, PCI], -1)
+    key = scan * 2.0**29 + np.where(cell < 0, eci + 2**28, cell)
+    ordered = np.sort(key)
+    if not (same := ordered[1:] == ordered[:-1]).any():
+        return np.empty(0, np.int64)
+    rows = np.flatnonzero(np.isin(key, ordered[1:][same]))
+    rows = rows[np.lexsort((values[rows, SERVING] != 1, eci[rows], key[rows]))]
+    repeat = np.r_[False, (np.diff(key[rows]) == 0) & ~(np.diff(eci[rows]) > 0)]  # another ECI is another cell
+    kept = rows[np.maximum.accumulate(np.where(repeat, 0, np.arange(len(rows))))][repeat]
+    values[kept] = np.where(np.isnan(values[kept]), values[rows[repeat]], values[kept])
+    return rows[repeat]

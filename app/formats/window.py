@@ -1,0 +1,140 @@
+"""The scans of a request, as they are on the wire, and the way from them to a window."""
+
+from array import array
+from datetime import UTC, datetime
+from math import nan
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict
+
+from app.formats import values as rules
+from app.formats.errors import UnreadableError
+from app.formats.limits import MAX_CELLS_IN_SCAN
+from app.formats.modems import MAX_REPLY_CHARS, read_reply
+from models.arrays import Floats, Ints
+from models.scans import FIELDS, Window
+
+Whole = Annotated[int, Field(ge=-(2**63), le=2**63)]
+
+
+@with_config(ConfigDict(extra="allow"))
+class Reading(TypedDict, total=False):
+    """One cell's levels. It needs `pci` or `eci`; the rest is optional. Sentinels such as 2147483647 mean missing."""
+
+    mcc: Whole | None
+    mnc: Whole | None
+    tac: Whole | None
+    earfcn: Whole | None
+    pci: Annotated[Whole | None, Field(description="Physical cell id, 0 to 503")]
+    eci: Annotated[Whole | None, Field(description="The full 28-bit cell id")]
+    serving: bool | None
+    rsrp: Annotated[float | None, Field(description="dBm")]
+    rsrq: Annotated[float | None, Field(description="dB")]
+    rssi: Annotated[float | None, Field(description="dBm")]
+    sinr: Annotated[float | None, Field(description="dB")]
+    ta: Annotated[float | None, Field(description="Timing advance in Android's steps of 78 m, 0 to 1282")]
+    asu: Annotated[float | None, Field(description="Android's RSRP + 140, used where `rsrp` is missing")]
+    radio: Annotated[str | None, Field(max_length=32, description="LTE unless given. Other types are left out")]
+
+
+class Scan(TypedDict, total=False):
+    """The readings taken at one moment: as `cells`, or as a modem's raw reply."""
+
+    time: Annotated[datetime | None, Field(description="RFC 3339, or seconds or milliseconds since the epoch")]
+    cells: Annotated[list[Reading], Field(max_length=MAX_CELLS_IN_SCAN)]
+    modem: Annotated[
+        str | None, Field(max_length=MAX_REPLY_CHARS, description="A reply to Nordic's %NCELLMEAS or Quectel's +QENG")
+    ]
+
+
+_COLUMN = {name: index for index, name in enumerate(rules.COLUMNS)}
+_WIDTH = len(_COLUMN)
+_RADIO_KEYS = {"radio", "radiotype", "type", "rat", "tech"}
+
+
+def to_window(scans: list[Scan]) -> tuple[Window, list[str]]:
+    """The window, oldest scan first, and what was left out of it. Raises UnreadableError if no cell is usable."""
+    warnings: list[str] = []
+    cells = [_cells_of(scan, index) if "modem" in scan else scan.get("cells", ()) for index, scan in enumerate(scans)]
+    values = _to_array(cells, warnings)
+    given = np.repeat(np.arange(len(scans)), list(map(len, cells)))
+    warnings += [f"scans[{given[bad.rows[0]]}]: {bad}, and was ignored." for bad in rules.clean(values)]
+
+    if not (usable := rules.has_identity(values)).all():
+        warnings.append(
+            f"Left out {np.count_nonzero(~usable)} of {len(usable)} readings that are not LTE or have no usable pci or "
+            f"eci, first in scans[{given[~usable][0]}]."
+        )
+        values, given = values[usable], given[usable]
+    if not len(values):
+        raise UnreadableError(" ".join(["No scan holds an LTE cell with a pci or an eci.", *warnings]))
+
+    time_s, scan = _times_s(scans, warnings), given
+    if not (time_s[1:] > time_s[:-1]).all() and not np.isnan(time_s[0]):
+        time_s, rank = np.unique(time_s, return_inverse=True)  # scans that share a time are one scan
+        order = np.argsort(rank[given], kind="stable")
+        values, scan = values[order], rank[given][order]
+    if (repeats := rules.merge_repeats(values, scan)).size:
+        values, scan = np.delete(values, repeats, axis=0), np.delete(scan, repeats)
+    if rules.drop_false_rssi(values, np.zeros(len(values), np.int64)):
+        warnings.append("rssi was ignored: a true RSSI lies well above RSRP, and this one does not.")
+    return _without_empty_scans(time_s, scan, values, warnings), warnings
+
+
+def _cells_of(scan: Scan, index: int) -> list[Any]:
+    try:
+        return [*scan.get("cells", ()), *(read_reply(reply) if (reply := scan["modem"]) is not None else ())]
+    except UnreadableError as error:
+        raise UnreadableError(f"scans[{index}].modem: {error}") from None
+
+
+def _to_array(cells: list[Any], warnings: list[str]) -> Floats:
+    flat = array("d", [nan]) * (_WIDTH * sum(map(len, cells)))
+    row = 0
+    unknown: set[str] = set()
+    for scan in cells:
+        for cell in scan:
+            try:
+                for name, value in cell.items():
+                    if value is not None:
+                        flat[row + _COLUMN[name]] = value
+            except KeyError:
+                flat[row : row + _WIDTH] = _odd_row(cell, unknown)
+            row += _WIDTH
+    if unknown:
+        names = ", ".join(repr(name[:30]) for name in sorted(unknown)[:5])
+        warnings.append(f"Ignored unknown fields of a reading: {names}.")
+    return np.frombuffer(flat).reshape(-1, _WIDTH)
+
+
+def _odd_row(cell: dict[str, Any], unknown: set[str]) -> "array[float]":
+    """A reading with more than numbers in it. One of another radio type comes out empty."""
+    row = array("d", [nan]) * _WIDTH
+    for name, value in cell.items():
+        if name in _COLUMN:
+            row[_COLUMN[name]] = nan if value is None else value
+        elif name.lower() not in _RADIO_KEYS:
+            unknown.add(name)
+        elif isinstance(value, str) and not rules.is_lte(value[:32]):
+            return array("d", [nan]) * _WIDTH
+    return row
+
+
+def _times_s(scans: list[Scan], warnings: list[str]) -> Floats:
+    times = [time for scan in scans if (time := scan.get("time"))]
+    if len(times) == len(scans):
+        return np.array([(time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() for time in times])
+    if times:
+        warnings.append("Only some scans have a time, so times were ignored and the scans taken oldest first.")
+    return np.full(len(scans), nan)
+
+
+def _without_empty_scans(time_s: Floats, scan: Ints, values: Floats, warnings: list[str]) -> Window:
+    start = scan.searchsorted(np.arange(len(time_s) + 1))
+    if not (heard := start[1:] > start[:-1]).all():
+        if not heard[-1]:
+            warnings.append("The newest scan has no usable cell: the answer is for the newest one that has.")
+        time_s, start = time_s[heard], np.unique(start)
+    return Window(time_s, start, values[:, : len(FIELDS)].copy())
