@@ -17,7 +17,10 @@ from app.service import Service
 from app.settings import Settings
 
 # Tried in this order, so the hot path comes first.
-ROUTERS = ("app.monitoring.routes:router",)
+ROUTERS = (
+    "app.monitoring.routes:router",
+    "app.training.routes:router",
+)
 
 DESCRIPTION = """Locates a device from the LTE cells it hears.
 
