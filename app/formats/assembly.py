@@ -14,7 +14,7 @@ from app.formats.tracks import METRES_PER_DEGREE, label_tracks
 
 READING_COLUMNS = ("mcc", "mnc", "tac", "earfcn", "pci", "eci", "serving", "rsrp", "rsrq", "rssi", "sinr", "ta")
 EXAMPLE_LINES = 5
-_VALUES = rules.COLUMNS[:-1]
+_VALUES = rules.STORED
 _ONE_PLACE_M = 50
 
 

@@ -8,6 +8,7 @@ from models.arrays import Bools
 
 POOR_ACCURACY_M = 50
 FROZEN_RADIO_S, FROZEN_RADIO_M = 30, 100  # without times, as many scans as seconds
+LIVE_SINR_SHARE = 0.25
 FROZEN_FIX_SCANS, FROZEN_FIX_CELLS = 30, 5
 JUMP_M, JUMP_S = 100, 5
 _AROUND = np.arange(-4, 5)  # the scans that a fix is compared with
@@ -21,12 +22,13 @@ def find_flags(scans: pl.DataFrame, readings: pl.DataFrame) -> pl.Series:
     radio = (
         readings.select(
             "scan",
-            content=pl.struct("earfcn", "pci", "eci", "rsrp", "rsrq", "rssi").hash() // 2**8,
+            content=pl.struct("earfcn", "pci", "eci", "rsrp", "rsrq", level.alias("level")).hash() // 2**8,
+            sinr="sinr",
             levels=level.is_not_null(),
             cell=pl.when(serves).then(pl.coalesce("eci", "pci")),
         )
         .group_by("scan")
-        .agg(pl.col("content").sum(), pl.col("levels").any(), pl.col("cell").max())
+        .agg(pl.col("content").sum(), pl.col("levels").any(), pl.col("cell", "sinr").max())
     )
     scans = scans.join(radio, on="scan", how="left", maintain_order="left").with_columns(
         same_radio=pl.struct("label", "content").rle_id(), same_fix=pl.struct("label", "lat", "lon").rle_id()
@@ -37,6 +39,8 @@ def find_flags(scans: pl.DataFrame, readings: pl.DataFrame) -> pl.Series:
 
     lasted_s = (span("time") / 1000).fill_null(pl.len().over("same_radio"))
     moved_m = METRES_PER_DEGREE * (span("lat") ** 2 + (span("lon") * pl.col("lat").radians().cos()) ** 2).sqrt()
+    # RSSI and SINR flicker even on a frozen radio, but only a live one changes its SINR every few scans.
+    live = (pl.col("sinr").diff() != 0).mean().over("same_radio").fill_null(0) > LIVE_SINR_SHARE
     still = scans.filter(pl.len().over("same_fix") >= FROZEN_FIX_SCANS, pl.col("lat").is_not_null()).drop_nulls("cell")
     frozen = still.group_by("same_fix").agg(pl.col("cell").n_unique()).filter(pl.col("cell") >= FROZEN_FIX_CELLS)
     flag = (
@@ -46,7 +50,7 @@ def find_flags(scans: pl.DataFrame, readings: pl.DataFrame) -> pl.Series:
         .then(pl.lit("frozen_fix"))
         .when(pl.lit(_jumps(scans)))
         .then(pl.lit("jump"))
-        .when("levels", lasted_s >= FROZEN_RADIO_S, moved_m >= FROZEN_RADIO_M)
+        .when("levels", ~live, lasted_s >= FROZEN_RADIO_S, moved_m >= FROZEN_RADIO_M)
         .then(pl.lit("frozen_radio"))
     )
     return scans.select(flag=flag).to_series()

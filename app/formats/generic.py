@@ -8,9 +8,8 @@ import polars as pl
 from app.formats.errors import UnreadableError
 from app.formats.limits import MAX_CELLS_IN_SCAN
 from app.formats.native import with_modem_cells
-from app.formats.spellings import to_flags, to_numbers
+from app.formats.shapes import one_row_a_slot, with_eci, with_operator, with_serving
 from app.formats.table import Table, plain_name
-from app.formats.wide import one_row_a_slot, with_eci
 
 # Plain names, the most trusted first.
 SCAN_NAMES = {
@@ -36,7 +35,8 @@ CELL_NAMES = {
     "enb": "enb enbid enodeb enodebid nodeid node",
     "serving": "serving servingcell isserving registered isregistered",
     "neighbour": "neighbour neighbor neighbouring neighboring isneighbour isneighbor",
-    "rsrp": "rsrp rsrpdbm rsrprscp signal signaldbm dbm level signalstrength",
+    "rsrp": "rsrp rsrpdbm rsrprscp",
+    "signal": "signal signaldbm dbm level signalstrength",
     "rsrq": "rsrq rsrqdb rsrqecio qual",
     "rssi": "rssi rssidbm",
     "sinr": "sinr sinrdb snr rssnr",
@@ -105,12 +105,11 @@ def read(table: Table, mapping: Mapping[str, str] | None = None) -> pl.DataFrame
     if "device" in rows and "track" not in rows and rows["device"].drop_nulls().n_unique() > 1:
         rows = rows.with_columns(track=pl.format("device {}", pl.col("device").rank("dense")))  # never its IMEI
     if "plmn" in rows and "mcc" not in rows:
-        digits = pl.col("plmn").str.replace_all(r"\D", "")
-        rows = rows.with_columns(mcc=digits.str.head(3), mnc=digits.str.slice(3))
+        rows = with_operator(rows)
     if "modem" in rows and "pci" not in rows and "eci" not in rows:
         return with_modem_cells(rows.with_columns(scan="line"))
     if "neighbour" in rows and "serving" not in rows:
-        rows = rows.with_columns(serving=1 - to_numbers(to_flags(rows["neighbour"]))[0])
+        rows = with_serving(rows)
     if "enb" in rows and "eci" in rows:
         rows = with_eci(rows)
     slots = sorted({int(name.partition(":")[2]) for name in columns if name.startswith(("pci:", "eci:"))})

@@ -27,7 +27,7 @@ class Records:
         kind = _to_type(fields)
         starts = range(0, len(self.items), _BATCH)
         frame = pl.concat(self._decode(start, min(start + _BATCH, len(self.items)), kind) for start in starts)
-        return frame.with_row_index("line", 1).with_columns(scan="line")
+        return frame.with_row_index("line", 1).with_columns(scan="line", skip=pl.lit(None, pl.String))
 
     def _decode(self, start: int, end: int, kind: pl.DataType) -> pl.DataFrame:
         try:

@@ -7,6 +7,18 @@ from typing import Generic, TypeVar
 import polars as pl
 
 from app.formats import native
+from app.formats.apps import (
+    cellmapper,
+    cellular_z,
+    g_nettrack,
+    geosubmit,
+    netmonitor,
+    network_cell_info,
+    network_survey,
+    opencellid,
+    sigcap,
+    tower_collector,
+)
 from app.formats.records import Records
 from app.formats.table import Table
 
@@ -20,7 +32,22 @@ class Format(Generic[Source]):
     read: Callable[[Source], pl.DataFrame]  # see rows.py for the columns
 
 
-TABLES: list[Format[Table]] = []
-JSON: list[Format[Records]] = [Format("native-json", native.recognises_json, native.read_json)]
+TABLES: list[Format[Table]] = [
+    Format("cellular-z", cellular_z.recognises_csv, cellular_z.read_csv),
+    Format("g-nettrack", g_nettrack.recognises, g_nettrack.read),
+    Format("network-survey", network_survey.recognises, network_survey.read),
+    Format("tower-collector", tower_collector.recognises, tower_collector.read),
+    Format("neostumbler", geosubmit.recognises_csv, geosubmit.read_csv),
+    Format("network-cell-info", network_cell_info.recognises, network_cell_info.read),
+    Format("opencellid", opencellid.recognises, opencellid.read),
+    Format("netmonitor", netmonitor.recognises, netmonitor.read),
+    Format("cellmapper", cellmapper.recognises, cellmapper.read),
+]
+JSON: list[Format[Records]] = [
+    Format("native-json", native.recognises_json, native.read_json),
+    Format("geosubmit", geosubmit.recognises_json, geosubmit.read_json),
+    Format("cellular-z-json", cellular_z.recognises_json, cellular_z.read_json),
+    Format("sigcap", sigcap.recognises, sigcap.read),
+]
 NATIVE_CSV, ANY_TABLE = "native-csv", "table"
 NAMES = (NATIVE_CSV, ANY_TABLE, *(format.name for format in TABLES), *(format.name for format in JSON))

@@ -22,6 +22,7 @@ REASONS = {
     "unreadable_time": "a time that cannot be read",
     "no_position": "no position",
     "bad_position": "a position that is not a latitude and a longitude in degrees",
+    "stale": "a reading from long before or after its position",
     "network_position": "a position that was itself taken from the network",
     "repeated": "the same scan or cell as another row",
     "too_many_cells": "more cells in one scan than a device can hear",
@@ -29,7 +30,7 @@ REASONS = {
 Reason = pl.Enum(list(REASONS))
 MAX_TRACK_CHARS = 200
 _POSITION = ("lat", "lon", "accuracy")
-_ESSENTIAL = ("lat", "lon", "pci", "eci", "rsrp", "rssi")
+_ESSENTIAL = ("lat", "lon", "pci", "eci", "rsrp", "rssi", "signal", "asu")
 _ABSENT = {
     "track": pl.String,
     "time": pl.String,
@@ -51,7 +52,7 @@ def to_rows(frame: pl.DataFrame, clock: Clock, unit: str, warnings: list[str]) -
     def complain(name: str, rows: pl.Series, fault: str, good: int) -> None:
         """A few faults are dropped with a warning. An essential column that is mostly faults is in another unit."""
         where = f"{unit.capitalize()} {lines[rows[0]]}: {fault}"
-        if name in _ESSENTIAL and len(rows) > good and (name != "rssi" or "rsrp" not in frame):
+        if name in _ESSENTIAL and len(rows) > good and (name not in ("rssi", "signal", "asu") or "rsrp" not in frame):
             raise UnreadableError(f"{where}, like most of that column. Convert it, or name another with `columns`.")
         warnings.append(f"{where}. Ignored {len(rows):,} such {'value' if len(rows) == 1 else 'values'}.")
 
@@ -81,7 +82,7 @@ def to_rows(frame: pl.DataFrame, clock: Clock, unit: str, warnings: list[str]) -
         )
     typed = frame.select("line", "skip", pl.col("scan").rank("dense"), pl.col("slot").cast(pl.UInt8)).with_columns(
         *(numbers(name) for name in _POSITION),
-        *(pl.Series(name, values[:, column]) for column, name in enumerate(rules.COLUMNS) if name != "asu"),
+        *(pl.Series(name, values[:, column]) for column, name in enumerate(rules.STORED)),
         track=_track_names(frame["track"]),
         time=time,
     )

@@ -69,6 +69,11 @@ def to_flags(text: pl.Series) -> pl.Series:
     return text.replace(spellings, spellings.str.strip_chars().str.to_lowercase().replace(words))
 
 
+def word(name: str) -> pl.Expr:
+    """A column of names, such as radio types, in lower case."""
+    return pl.col(name).str.strip_chars().str.to_lowercase().replace("", None)
+
+
 def number(name: str, *, whole: bool = True) -> pl.Expr:
     """A column as numbers, for a format that must compute with it."""
     return pl.col(name).map_batches(lambda text: to_numbers(text, whole=whole)[0], return_dtype=pl.Float64)

@@ -35,11 +35,11 @@ class Table:
     def has(self, *headers: str) -> bool:
         return all(plain_name(header) in self.names for header in headers)
 
-    def read(self, columns: Mapping[str, str], *, ragged: bool = False) -> pl.DataFrame:
+    def read(self, columns: Mapping[str, str], *, ragged: bool = False, complete: bool = False) -> pl.DataFrame:
         """`line` and the named columns, {our name: header}, without empty rows and repeats of the header.
 
-        A column that the file lacks is left out. Rows longer than the header are marked in `skip`, as their values
-        may have shifted, unless the format is `ragged`.
+        A column that the file lacks is left out, or with `complete` is null. Rows longer than the header are marked in
+        `skip`, as their values may have shifted, unless the format is `ragged`.
         """
         wanted = {
             name: self.names[key] for name, header in columns.items() if (key := plain_name(header)) in self.names
@@ -57,11 +57,9 @@ class Table:
             frame = frame.filter(
                 ~pl.all_horizontal(*blank, *(pl.col(name).is_null() for name in wanted if name not in text))
             )
-        if not ragged and frame["surplus"].null_count() < len(frame):
-            frame = frame.with_columns(
-                skip=pl.when(pl.col("surplus").str.strip_chars() != "").then(pl.lit("too_many_fields"))
-            )
-        return frame.drop("surplus")
+        overlong = (pl.col("surplus").str.strip_chars() != "") & (not ragged)
+        absent = (pl.lit(None, pl.String).alias(name) for name in columns if complete and name not in wanted)
+        return frame.with_columns(*absent, skip=pl.when(overlong).then(pl.lit("too_many_fields"))).drop("surplus")
 
     def _is_quoted(self) -> bool:
         return b'"' in self.text.split(b"\n", self.header_line)[self.header_line - 1] or self.separator != "\t"

@@ -9,8 +9,9 @@ import numpy as np
 from models.arrays import Bools, Floats, Ints
 from models.scans import EARFCN, ECI, FIELDS, MCC, MNC, PCI, RSRP, RSSI, SERVING, TA
 
-COLUMNS = (*FIELDS, "tac", "asu")
-TAC, ASU = len(FIELDS), len(FIELDS) + 1
+STORED = (*FIELDS, "tac")
+COLUMNS = (*STORED, "asu", "signal")  # the last two stand in for a missing RSRP
+ASU, SIGNAL = len(STORED), len(STORED) + 1
 WHOLE_NUMBERS = ("mcc", "mnc", "tac", "earfcn", "pci", "eci", "ta")
 
 
@@ -22,6 +23,8 @@ class Rule:
     sentinels: tuple[float, ...] = ()  # how devices write "unknown", beside Android's 2147483647
 
 
+_NO_RATIO = (99, 255, -200, -999, -32768, 32767)
+_NO_POWER = (0, -1, *_NO_RATIO)
 # Wider than Android's ranges, which real RSRQ, RSSI and SINR all pass.
 RULES = {
     "mcc": Rule(1, 999, "a country code", (0, -1, 65535)),
@@ -30,13 +33,14 @@ RULES = {
     "pci": Rule(0, 503, "an LTE physical cell id", (-1, 65535)),
     "eci": Rule(1, 268435454, "a 28-bit cell id in decimal", (0, -1, 268435455)),
     "serving": Rule(0, 1, "a flag"),
-    "rsrp": Rule(-156, -31, "dBm", (0, -1, 99, 255, -200, -999, -32768, 32767)),
-    "rsrq": Rule(-43, 3, "dB", (99, 255, -200, -999, -32768, 32767)),
-    "rssi": Rule(-141, -10, "dBm", (0, -1, 99, 255, -200, -999, -32768, 32767)),
-    "sinr": Rule(-40, 60, "dB", (99, 255, -200, -999, -32768, 32767)),
+    "rsrp": Rule(-156, -31, "dBm", _NO_POWER),
+    "rsrq": Rule(-43, 3, "dB", _NO_RATIO),
+    "rssi": Rule(-141, -10, "dBm", _NO_POWER),
+    "sinr": Rule(-40, 60, "dB", _NO_RATIO),
     "ta": Rule(0, 1282, "steps of 78 m", (-1, 65535)),
     "tac": Rule(1, 65534, "a tracking area code", (0, -1, 65535)),
-    "asu": Rule(-140, 97, "Android's RSRP scale, or dBm", (99, 255)),
+    "asu": Rule(-156, 97, "Android's RSRP scale, or dBm", (99, 255, -200)),
+    "signal": Rule(-156, -10, "dBm", _NO_POWER),
 }
 UNAVAILABLE = 2**31 - 1  # and anything beyond it, such as the 32-bit and 64-bit maximums
 UNKNOWN_ID = 65535  # inside the range of ECI and EARFCN, yet never one
@@ -84,10 +88,9 @@ def clean(values: Floats) -> list[Impossible]:
 
     if (unknown := values == UNKNOWN_ID).any():
         values[unknown] = np.nan
-    rsrp, asu, mnc, ta = values[:, RSRP], values[:, ASU], values[:, MNC], values[:, TA]
-    if (rows := np.flatnonzero(asu == asu)).size:
-        rows = rows[np.isnan(rsrp[rows]) & ((asu[rows] >= 0) | (asu[rows] <= RULES["rsrp"].high))]
-        rsrp[rows] = np.where(asu[rows] < 0, asu[rows], asu[rows] - 140)  # some clients send dBm here
+    if not np.isnan(values[:, ASU:]).all():
+        _fill_levels(values)
+    rsrp, mnc, ta = values[:, RSRP], values[:, MNC], values[:, TA]
     if (zero := mnc == 0).any():
         mnc[zero & np.isnan(values[:, MCC])] = np.nan
     if (zero := ta == 0).any():  # Samsung's filler: only a serving cell has a timing advance
@@ -97,23 +100,34 @@ def clean(values: Floats) -> list[Impossible]:
     return impossible
 
 
+def _fill_levels(values: Floats) -> None:
+    """RSRP comes from ASU, or else from `signal`. A `signal` well above a known RSRP is the RSSI."""
+    rsrp, rssi, asu, signal = (values[:, column] for column in (RSRP, RSSI, ASU, SIGNAL))
+    from_asu = np.where(asu < 0, asu, asu - 140)  # some clients send dBm here
+    for level in (from_asu, signal):
+        np.copyto(rsrp, level, where=np.isnan(rsrp) & (level <= RULES["rsrp"].high))
+    np.copyto(rssi, signal, where=np.isnan(rssi) & (signal - rsrp >= MIN_RSSI_OVER_RSRP_DB))
+
+
 def has_identity(values: Floats) -> Bools:
     known: Bools = np.fmax(values[:, PCI], values[:, ECI]) >= 0
     return known
 
 
-def drop_false_rssi(values: Floats, track: Ints) -> bool:
+def drop_false_rssi(values: Floats, tracks: Ints) -> bool:
     """Blank the RSSI of each track (labels from 0) whose device reports something else there. True if one did."""
     rssi = values[:, RSSI]
     rows = np.flatnonzero(rssi == rssi)
     if not rows.size:
         return False
-    level, track = rssi[rows], track[rows]
+    level, track = rssi[rows], tracks[rows]
     votes = np.nan_to_num(np.sign(MIN_RSSI_OVER_RSRP_DB - level + values[rows, RSRP]))
     false = (np.bincount(track, votes) > 0)[track]
-    if (filler := level == FILLER_RSSI).any():  # real now and then; a filler when every neighbour has it
+    if (filler := level == FILLER_RSSI).any():  # real now and then; a filler where a phone gives it to every neighbour
         neighbour = values[rows, SERVING] == 0
-        rssi[rows[neighbour & (np.bincount(track, neighbour & ~filler) == 0)[track]]] = np.nan
+        all_filled = np.bincount(track, neighbour & ~filler) == 0
+        has_serving = np.bincount(tracks, values[:, SERVING] == 1) > 0
+        rssi[rows[neighbour & all_filled[track] & has_serving[track]]] = np.nan
     rssi[rows[false]] = np.nan
     return bool(false.any())
 

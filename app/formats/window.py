@@ -36,6 +36,7 @@ class Reading(TypedDict, total=False):
     sinr: Annotated[float | None, Field(description="dB")]
     ta: Annotated[float | None, Field(description="Timing advance in Android's steps of 78 m, 0 to 1282")]
     asu: Annotated[float | None, Field(description="Android's RSRP + 140, used where `rsrp` is missing")]
+    signal: Annotated[float | None, Field(description="dBm of no stated kind: RSRP, unless that is known")]
     radio: Annotated[str | None, Field(max_length=32, description="LTE unless given. Other types are left out")]
 
 

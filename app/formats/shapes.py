@@ -1,11 +1,11 @@
-"""What the tables with one line a scan have in common."""
+"""Shapes that several kinds of table share."""
 
 from collections.abc import Iterable
 
 import polars as pl
 
 from app.formats.limits import check_rows
-from app.formats.spellings import MISSING, number
+from app.formats.spellings import MISSING, number, to_flags, to_numbers, word
 
 _OF_THE_SCAN = ("line", "track", "time", "lat", "lon", "accuracy", "skip")
 
@@ -20,11 +20,7 @@ def one_row_a_slot(lines: pl.DataFrame, slots: Iterable[int]) -> pl.DataFrame:
     ] * serves
     for slot in slots:
         fields = {name.partition(":")[0]: name for name in lines.columns if name.endswith(f":{slot}")}
-        filled = [
-            ~pl.col(fields[name]).str.strip_chars().str.to_lowercase().is_in(MISSING)
-            for name in ("pci", "eci", "rsrp")
-            if name in fields
-        ]
+        filled = [~word(fields[name]).is_in(MISSING) for name in ("pci", "eci", "rsrp") if name in fields]
         if filled:
             serving = {"serving": pl.lit("0")} if serves else {}
             # The first slot stays on an empty line too, so that the line is counted.
@@ -39,3 +35,14 @@ def with_eci(rows: pl.DataFrame) -> pl.DataFrame:
     enb, cell = number("enb"), number("eci")
     whole = pl.when(enb > 0).then(enb * 256 + cell)
     return rows.with_columns(eci=pl.when(cell.is_between(0, 255)).then(whole).otherwise(cell))
+
+
+def with_operator(rows: pl.DataFrame) -> pl.DataFrame:
+    """MCC and MNC from `plmn`, as in 26201 or 262-01. A spreadsheet makes 101 of the test network's 00101."""
+    digits = pl.col("plmn").str.replace_all(r"[.,]0$|\D", "").str.extract(r"^(\d{3,6})$").str.pad_start(5, "0")
+    return rows.with_columns(mcc=digits.str.head(3), mnc=digits.str.slice(3))
+
+
+def with_serving(rows: pl.DataFrame) -> pl.DataFrame:
+    """From the opposite flag, `neighbour`."""
+    return rows.with_columns(serving=1 - to_numbers(to_flags(rows["neighbour"]))[0])
