@@ -18,6 +18,11 @@ from app.settings import Settings
 
 # Tried in this order, so the hot path comes first.
 ROUTERS = (
+    "app.locating.routes:router",
+    "app.surveys.routes:router",
+    "app.sites.routes:router",
+    "app.catalogue.routes:router",
+    "app.keys.routes:router",
     "app.monitoring.routes:router",
     "app.training.routes:router",
 )

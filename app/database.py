@@ -33,8 +33,8 @@ class Database:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         if self.is_sqlite:
             self.engine = _sqlite_engine(url)
-            self._reading = self.engine
-            self._writing = self.engine.execution_options(begin="BEGIN IMMEDIATE")
+            self._reading: sa.Engine = self.engine
+            self._writing: sa.Engine = self.engine.execution_options(begin="BEGIN IMMEDIATE")
         else:
             self.engine = _postgresql_engine(url, settings.connect_timeout_s)
             self._reading = self.engine.execution_options(isolation_level="REPEATABLE READ")

@@ -49,7 +49,8 @@ async def received_file(request: Request) -> AsyncIterator[Upload]:
         part = form.get("file")
         if not isinstance(part, UploadFile):
             raise InvalidError("The form has no file in its field `file`. With curl, write `-F file=@survey.csv`.")
-        yield Upload(part.file, part.filename, {name: text for name, text in form.items() if isinstance(text, str)})
+        filename = "".join(filter(str.isprintable, part.filename or ""))[:255] or None
+        yield Upload(part.file, filename, {name: text for name, text in form.items() if isinstance(text, str)})
 
 
 async def written_by_child(

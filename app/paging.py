@@ -1,6 +1,8 @@
 """Lists come a page at a time, as `{items, next}`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Annotated, Any, Generic, TypeVar
 
 import sqlalchemy as sa
@@ -24,12 +26,23 @@ class Paging:
     cursor: Annotated[Id | None, Query(description="The `next` of the page before.")] = None
 
     def rows(
-        self, session: Session, query: sa.Select[Any], by: InstrumentedAttribute[str], *, descending: bool = True
+        self,
+        session: Session,
+        query: sa.Select[Any],
+        by: InstrumentedAttribute[str],
+        *,
+        descending: bool = True,
+        keep: Callable[[Any], bool] | None = None,
     ) -> tuple[list[Any], str | None]:
-        """A page of the query's objects and the next page's cursor. Descending ids are newest first."""
+        """A page of the query's objects and the next page's cursor. Descending ids are newest first.
+
+        `keep` is for a condition that SQL cannot state.
+        """
         if self.cursor:
             query = query.where(by < self.cursor if descending else by > self.cursor)
-        rows = list(session.scalars(query.order_by(by.desc() if descending else by).limit(self.limit + 1)))
+        query = query.order_by(by.desc() if descending else by).limit(None if keep else self.limit + 1)
+        with session.scalars(query) as found:
+            rows = list(islice(filter(keep, found), self.limit + 1))
         return rows[: self.limit], getattr(rows[self.limit - 1], by.key) if len(rows) > self.limit else None
 
 

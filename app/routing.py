@@ -1,25 +1,20 @@
 """Routes that check the key before they read the body, and read only so much of it."""
 
 from collections.abc import AsyncGenerator, Callable, Coroutine
-from typing import Any, TypeVar, get_type_hints
+from typing import Any
 
-import sqlalchemy as sa
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Body, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import TypeAdapter, ValidationError
+from pydantic import GetPydanticSchema
 from pydantic_core import from_json
-from sqlalchemy.orm import Session
 
-from app.error_replies import documented, invalid
-from app.keys.caller import Caller
+from app.error_replies import documented
 from app.keys.guards import Guard
-from app.problems import InvalidError, NotFoundError, OverLimitError, UnavailableError
-from app.tables import Job, StoredModel, Survey
+from app.problems import InvalidError, OverLimitError, UnavailableError
 
-MAX_BODY_BYTES = 8_000_000  # Uploads have a limit of their own.
+MAX_BODY_BYTES = 4_000_000  # Uploads have a limit of their own.
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
-Owned = TypeVar("Owned", Survey, StoredModel, Job)
 
 
 class LimitedRequest(Request):
@@ -44,12 +39,15 @@ class LimitedRequest(Request):
 
 
 class GuardedRoute(APIRoute):
+    max_bytes = MAX_BODY_BYTES
+
     def get_route_handler(self) -> Handler:
         guards = [needed.call for needed in self.dependant.dependencies if isinstance(needed.call, Guard)]
         handle = self.handler()
 
         async def guarded(received: Request) -> Response:
             request = LimitedRequest(received.scope, received.receive)
+            request.max_bytes = self.max_bytes
             for guard in guards:
                 await guard(request)
             return await handle(request)
@@ -75,33 +73,24 @@ class DatabaseRoute(GuardedRoute):
 
 
 class DirectRoute(GuardedRoute):
-    """For the hot path: an async endpoint of `(body, caller, request)` that returns a Response.
+    """For the hot path: an async endpoint of `(body, caller, request)` that takes bytes and returns a Response.
 
-    FastAPI documents it from its signature, but its body is validated straight from bytes, and nothing is injected.
+    FastAPI documents it from its signature, but neither parses nor injects anything.
     """
 
     def handler(self) -> Handler:
-        adapter: TypeAdapter[Any] = TypeAdapter(get_type_hints(self.endpoint)["body"])
-
         async def handle(request: Request) -> Response:
-            try:
-                body = adapter.validate_json(await request.body())
-            except ValidationError as error:
-                raise invalid(error.errors(include_url=False, include_input=False)) from None
-            response: Response = await self.endpoint(body, request.scope["caller"], request)
+            response: Response = await self.endpoint(await request.body(), request.scope["caller"], request)
             return response
 
         return handle
 
 
+def documented_as(shape: type) -> tuple[Any, ...]:
+    """Annotations for a DirectRoute's body, which is bytes to the endpoint and `shape` in the OpenAPI document."""
+    return GetPydanticSchema(lambda _, schema_of: schema_of.generate_schema(shape)), Body()
+
+
 def api_router(tag: str, route_class: type[GuardedRoute] = DatabaseRoute) -> APIRouter:
     failures = documented(400, 401, 403, 404, 413, 422, 429, 503)
     return APIRouter(tags=[tag], route_class=route_class, responses=failures)
-
-
-def find(session: Session, table: type[Owned], id: str, caller: Caller) -> Owned:
-    """A survey, model or job. One of a site that the caller cannot see is as absent as one that never was."""
-    row = session.scalar(sa.select(table).where(table.id == id, caller.seen(table.site)))
-    if row is None:
-        raise NotFoundError(f"There is no {table.__tablename__.removesuffix('s')} with this id.")
-    return row

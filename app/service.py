@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated
 
+from anyio import from_thread
 from fastapi import Depends, Request
 
 from app.catalogue.cache import ModelCache
@@ -21,6 +22,10 @@ class Service:
         self.keys = Keyring(self.database, settings)
         self.models = ModelCache(self.database, settings)
         self.children = Children(settings)
+
+    def catch_up_from_thread(self, site: str) -> None:
+        """For a sync route that changed a site's models: this process then answers accordingly at once."""
+        from_thread.run(self.models.catch_up, site)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

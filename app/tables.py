@@ -123,7 +123,7 @@ class Scan(Base):
     __tablename__ = "scans"
 
     id: Mapped[int] = mapped_column(Int64, primary_key=True, autoincrement=False)
-    track_id: Mapped[int] = mapped_column(Int64)  # Scans that share it are of one track. Reading them joins more.
+    track_id: Mapped[int] = mapped_column(Int64)  # One upload's scans of one name, and those that overlap them.
     track: Mapped[str | None]  # As the file named it.
     time_ms: Mapped[int | None] = mapped_column(Int64)
     lat: Mapped[float]

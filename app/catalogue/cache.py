@@ -67,9 +67,13 @@ class ModelCache:
     async def by_id(self, model_id: str, site: str) -> Loaded:
         return self._held(model_id) or await asyncio.shield(self._start_loading(model_id, site))
 
-    def site_of(self, model_id: str) -> str | None:
-        """The site of a model that is in memory."""
-        return self._loaded[model_id].site if model_id in self._loaded else None
+    async def site_of(self, model_id: str) -> str | None:
+        """None if there is no such model."""
+        if model_id in self._loaded:
+            return self._loaded[model_id].site
+        if self.refresher.failing:
+            raise UnavailableError
+        return await asyncio.to_thread(self._read_site, model_id)
 
     async def catch_up(self, site: str) -> None:
         """Returns once this process serves what the database says is the site's active model, if it can."""
@@ -104,6 +108,10 @@ class ModelCache:
             self._loaded.popitem(last=False)
         self._note_serving(site)
         return loaded
+
+    def _read_site(self, model_id: str) -> str | None:
+        with self._database.read() as session:
+            return session.scalar(sa.select(StoredModel.site).filter_by(id=model_id))
 
     def _read_model(self, model_id: str) -> "Model":
         try:

@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import server
+from app.cli import copy_site, server
 
 cli = typer.Typer(
     help="Locate a device from the LTE cells it hears.",
@@ -11,7 +11,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (server.serve, server.api, server.worker, server.migrate):
+for command in (server.serve, server.api, server.worker, server.migrate, copy_site.copy_site):
     cli.command(rich_help_panel="Run the service")(command)
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 import sqlalchemy as sa
 from sqlalchemy.orm import InstrumentedAttribute
 
+from app.names import DEFAULT_SITE
 from app.problems import ForbiddenError
 
 Scope = Literal["locate", "survey", "admin", "metrics"]
@@ -37,6 +38,12 @@ class Caller:
         """The refusal is the same whether or not the site exists."""
         if not self.sees(site):
             raise ForbiddenError(f"This key is limited to other sites: {', '.join(sorted(self.sites or ()))}.")
+
+    def site_or_default(self, site: str | None) -> str:
+        """The site named, if the caller may use it; with none named, the key's only site or else the default one."""
+        site = site or (next(iter(self.sites)) if self.sites and len(self.sites) == 1 else DEFAULT_SITE)
+        self.require_site(site)
+        return site
 
     def require_every_site(self) -> None:
         if self.sites is not None:

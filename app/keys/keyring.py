@@ -43,12 +43,14 @@ class Keyring:
             raise UnauthorizedError("The key is unknown or revoked.", _CHALLENGE)
         if scope not in GRANTS[caller.scope]:
             raise ForbiddenError(f"This takes a key with the scope `{scope}`; this one has `{caller.scope}`.")
-        self.charge(caller, 1)
+        if caller.rate_limit:
+            self.rates.admit(caller.id, caller.rate_limit)
         return caller
 
-    def charge(self, caller: Caller, requests: int) -> None:
-        if caller.rate_limit:
-            self.rates.spend(caller.id, caller.rate_limit, requests)
+    def charge_extra(self, caller: Caller, requests: int) -> None:
+        """For an admitted request that is worth several. It may overdraw, and the caller then waits the longer."""
+        if caller.rate_limit and requests > 0:
+            self.rates.spend(caller.id, requests)
 
     async def _refresh(self) -> None:
         self._counts, self._callers = await asyncio.to_thread(self._read)

@@ -28,8 +28,8 @@ class Rates:
         self._database = database
         self._buckets: dict[str, Bucket] = {}
 
-    def spend(self, key_id: str, per_minute: int, requests: int = 1) -> None:
-        """Raises when the bucket is empty. A batch may overdraw it, and the caller then waits that much longer."""
+    def admit(self, key_id: str, per_minute: int) -> None:
+        """Spends one request, or raises when the bucket is empty."""
         bucket = self._buckets.get(key_id) or self._buckets.setdefault(key_id, Bucket(per_minute))
         now = time.monotonic()
         bucket.left = min(per_minute, bucket.left + (now - bucket.filled_at) * per_minute / 60)
@@ -38,6 +38,10 @@ class Rates:
             wait_s = math.ceil((1 - bucket.left) * 60 / per_minute)
             detail = f"This key may make {per_minute} requests a minute. Try again in {wait_s} s."
             raise RateLimitedError(detail, {"Retry-After": str(wait_s)})
+        self.spend(key_id, 1)
+
+    def spend(self, key_id: str, requests: int) -> None:
+        bucket = self._buckets[key_id]
         bucket.left -= requests
         bucket.unreported += requests
 

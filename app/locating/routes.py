@@ -1,0 +1,148 @@
+"""/locate: answered on the event loop, from memory."""
+
+import asyncio
+import io
+import time
+from typing import Annotated, Any
+
+import msgspec
+import orjson
+from fastapi import Request, Response
+from pydantic import TypeAdapter, ValidationError
+
+from app.catalogue.cache import ModelCache
+from app.error_replies import documented, invalid
+from app.formats.errors import UnreadableError
+from app.formats.window import to_window
+from app.keys.caller import Caller
+from app.keys.guards import Locator
+from app.locating import shapes
+from app.locating.locator import locate_window, named_model
+from app.problems import InvalidError, NotLocatedError, OverLimitError, ProblemError
+from app.routing import MAX_BODY_BYTES, DirectRoute, api_router, documented_as
+from models.errors import NotHereError
+from models.scans import Window
+
+MAX_BATCH_BYTES = 32_000_000  # Each way.
+# A batch lets other requests in this often.
+BATCH_SLICE_S = 0.005
+
+router = api_router("locate", DirectRoute)
+router.responses |= documented(409)
+
+OneBody = Annotated[bytes, *documented_as(shapes.LocateRequest)]
+BatchBody = Annotated[bytes, *documented_as(shapes.BatchRequest)]
+
+
+class UnparsedBatch(msgspec.Struct, forbid_unknown_fields=True):
+    """Requests are parsed one at a time, so that a batch takes little memory and a bad one fails alone."""
+
+    requests: Annotated[list[msgspec.Raw], msgspec.Meta(max_length=shapes.MAX_BATCH)]
+
+
+class BatchRoute(DirectRoute):
+    max_bytes = MAX_BATCH_BYTES
+
+
+_validate = TypeAdapter(shapes.LocateRequest).validator.validate_json
+_split = msgspec.json.Decoder(UnparsedBatch).decode
+batch_router = api_router("locate", BatchRoute)
+
+
+@router.post("/locate", response_model=shapes.Answer)
+async def locate(body: OneBody, caller: Locator, request: Request) -> Response:
+    """Where the device was at its newest scan. A window from elsewhere gets 404, never a guess."""
+    return _json(await _answer(request.state.service.models, caller, body))
+
+
+@batch_router.post("/locate/batch", response_model=shapes.BatchReply)
+async def locate_batch(body: BatchBody, caller: Locator, request: Request) -> Response:
+    """Many windows at once. Each result is an answer or a problem, and each counts against the key's rate limit."""
+    try:
+        requests = _split(body).requests
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        expected = f'Send {{"requests": [...]}} with at most {shapes.MAX_BATCH} requests.'
+        raise InvalidError(f"body: {str(error)[:200]}. {expected}") from None
+    service = request.state.service
+    service.keys.charge_extra(caller, len(requests) - 1)
+    results: list[bytes] = []
+    size = 0
+    since = yielded_at = time.monotonic()
+    for one in requests:
+        try:
+            if len(one) > MAX_BODY_BYTES:
+                raise OverLimitError(f"This request is over the limit of {MAX_BODY_BYTES / 1e6:g} MB.")
+            results.append(await _answer(service.models, caller, bytes(one), since))
+        except ProblemError as problem:
+            results.append(orjson.dumps(problem.body()))
+        if (size := size + len(results[-1])) > MAX_BATCH_BYTES:
+            raise OverLimitError(f"The results pass {MAX_BATCH_BYTES / 1e6:g} MB. Ask for fewer, or lower `top_k`.")
+        if time.monotonic() - yielded_at > BATCH_SLICE_S:
+            await asyncio.sleep(0)
+            yielded_at = time.monotonic()
+    return _json(b'{"results":[%b]}' % b",".join(results))
+
+
+@router.post("/locate/image", response_model=shapes.ImageReply, responses={200: {"content": {"image/png": {}}}})
+async def locate_image(body: OneBody, caller: Locator, request: Request) -> Response:
+    """The window's united-direct image: PNG, or its cells and pixels with `Accept: application/json`."""
+    asked, window, _ = _parse(body)
+    models, site, model_id = request.state.service.models, asked.get("site"), asked.get("model_id")
+    if site is None and model_id is None:
+        loaded, _fix = await locate_window(models, caller, window)
+    else:
+        loaded = await named_model(models, caller, site, model_id)
+    try:
+        cells, pixels = loaded.model.image(window)
+    except NotHereError as error:
+        raise NotLocatedError(str(error)) from None
+    if not cells:
+        raise NotLocatedError("The model knows none of the window's cells.")
+    accepted = request.headers.get("accept", "")
+    if "application/json" in accepted and "image/png" not in accepted:
+        return _json(_dumps({"cells": cells, "pixels": pixels.tolist()}))
+
+    from PIL import Image
+
+    png = io.BytesIO()
+    Image.fromarray(pixels).save(png, "PNG")
+    return Response(png.getvalue(), media_type="image/png")
+
+
+router.include_router(batch_router)
+
+
+def _parse(body: bytes) -> tuple[shapes.LocateRequest, Window, list[str]]:
+    try:
+        asked: shapes.LocateRequest = _validate(body)
+        return asked, *to_window(asked["scans"])
+    except ValidationError as error:
+        raise invalid(error.errors(include_url=False, include_input=False)) from None
+    except UnreadableError as error:
+        raise InvalidError(str(error)) from None
+
+
+async def _answer(models: ModelCache, caller: Caller, body: bytes, since: float | None = None) -> bytes:
+    asked, window, warnings = _parse(body)
+    site, model_id, confidence = asked.get("site"), asked.get("model_id"), asked["confidence"]
+    loaded, fix = await locate_window(models, caller, window, site, model_id, asked["top_k"], confidence, since)
+    return _dumps(
+        {
+            "site": loaded.site,
+            "model_id": loaded.id,
+            "position": {"lat": fix.lat, "lon": fix.lon},
+            "radius_m": fix.radius_m,
+            "confidence": confidence,
+            "centroid": {"lat": fix.centroid[0], "lon": fix.centroid[1]},
+            "grid": fix.grid,
+            "warnings": [*warnings, *fix.warnings],
+        }
+    )
+
+
+def _dumps(content: dict[str, Any]) -> bytes:
+    return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _json(content: bytes) -> Response:
+    return Response(content, media_type="application/json")

@@ -1,0 +1,79 @@
+"""What /locate takes and gives. Requests are TypedDicts, which pydantic validates faster than models."""
+
+from typing import Annotated, Any, NotRequired
+
+from pydantic import BaseModel, ConfigDict, Field, with_config
+from typing_extensions import TypedDict
+
+from app.error_replies import Problem
+from app.formats.window import Scan
+from app.names import Id, SiteName
+
+MAX_SCANS = 600
+MAX_BATCH = 1000
+
+EXAMPLE: dict[str, Any] = {
+    "scans": [
+        {
+            "time": "2026-05-04T10:00:00Z",
+            "cells": [
+                {"earfcn": 1300, "pci": 452, "eci": 13828122, "serving": True, "rsrp": -98, "rsrq": -10, "ta": 9},
+                {"earfcn": 1300, "pci": 146, "rsrp": -99},
+            ],
+        }
+    ]
+}
+
+Scans = Annotated[
+    list[Scan],
+    Field(
+        min_length=1,
+        max_length=MAX_SCANS,
+        fail_fast=True,
+        description="Oldest first, unless they carry times. The answer is the position at the newest.",
+    ),
+]
+
+
+@with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [EXAMPLE]}))
+class LocateRequest(TypedDict):
+    scans: Scans
+    site: NotRequired[Annotated[SiteName | None, Field(description="Without it, the cells heard choose the site.")]]
+    model_id: NotRequired[Annotated[Id | None, Field(description="A model other than the site's active one.")]]
+    top_k: Annotated[int, Field(5, ge=0, le=10**6, description="How many squares `grid` holds. 0: all of them.")]
+    confidence: Annotated[float, Field(0.9, ge=0.5, le=0.99, description="The chance that `radius_m` holds.")]
+
+
+@with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [{"requests": [EXAMPLE]}]}))
+class BatchRequest(TypedDict):
+    requests: Annotated[list[LocateRequest], Field(max_length=MAX_BATCH)]
+
+
+class Position(BaseModel):
+    lat: float
+    lon: float
+
+
+class Square(Position):
+    square: str = Field(examples=["12:-3"])
+    probability: float
+
+
+class Answer(BaseModel):
+    site: str
+    model_id: str
+    position: Position = Field(description="The estimate with the least expected error.")
+    radius_m: float = Field(description="The device is this near `position`, with probability `confidence`.")
+    confidence: float
+    centroid: Position = Field(description="The centre of the likeliest square.")
+    grid: list[Square] = Field(description="The likeliest squares, best first.")
+    warnings: list[str]
+
+
+class BatchReply(BaseModel):
+    results: list[Answer | Problem] = Field(description="In the order of the requests.")
+
+
+class ImageReply(BaseModel):
+    cells: list[dict[str, Any]]
+    pixels: list[list[int]] = Field(description="A row for each scan, oldest first, and three columns for each cell.")
