@@ -25,6 +25,8 @@ ROUTERS = (
     "app.keys.routes:router",
     "app.monitoring.routes:router",
     "app.training.routes:router",
+    "app.maps.routes:router",
+    "app.web.routes:router",
 )
 
 DESCRIPTION = """Locates a device from the LTE cells it hears.

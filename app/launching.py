@@ -17,6 +17,7 @@ from uvicorn.supervisors import Multiprocess
 from app.keys.admin_key import ensure_admin_key
 from app.monitoring.logs import configure_logging, log
 from app.settings import Settings
+from app.web.sign_in import sign_in_link
 
 GRACE_S = 25  # For requests under way to finish in.
 RESTART_DELAY_S = 2
@@ -90,13 +91,14 @@ def serve(settings: Settings, host: str, port: int) -> None:
     ensure_admin_key(settings)
     url = f"http://{f'[{host}]' if ':' in host else host.replace('0.0.0.0', '127.0.0.1')}:{port}"
     key_place = "CELLFIX_ADMIN_KEY" if settings.admin_key else settings.admin_key_file
-    print(f"Cellfix is at {url}, with its API's docs at {url}/docs\nThe admin key is in {key_place}", flush=True)
+    print(f"Cellfix is at {url}, with its API's docs at {url}/docs\nThe admin key is in {key_place}")
+    print(f"This link signs you in to the map, once: {sign_in_link(settings, url)}", flush=True)
     with _kept_running([sys.executable, "-P", "-m", "app.cli", "worker", "--until-stdin-closes"]):
         run_api(settings, listener, 1)
 
 
 def stop_when_stdin_closes() -> None:
-    """So that a worker does not outlive the `cellfix serve` that started it, even if that is killed."""
+    """So that this process does not outlive the command that started it, even if that is killed."""
 
     def watch() -> None:
         while os.read(0, 1):

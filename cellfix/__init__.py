@@ -1,1 +1,6 @@
-"""The Python client of a Cellfix service."""
+"""A typed client of the Cellfix service."""
+
+from cellfix.client import Client
+from cellfix.errors import CellfixError, ProblemError, TrainingError, UnreachableError
+
+__all__ = ["CellfixError", "Client", "ProblemError", "TrainingError", "UnreachableError"]

@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import copy_site, server
+from app.cli import catalogue, copy_site, demo, keys, locating, server, sites, surveys, training
 
 cli = typer.Typer(
     help="Locate a device from the LTE cells it hears.",
@@ -11,7 +11,13 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (server.serve, server.api, server.worker, server.migrate, copy_site.copy_site):
+for task in (surveys.upload, training.train, locating.locate, catalogue.evaluate):
+    cli.command(rich_help_panel="Survey, train and locate")(task)
+cli.command("map", rich_help_panel="Survey, train and locate")(sites.export_map)
+cli.command("open", rich_help_panel="Survey, train and locate")(keys.open_page)
+for feature in (surveys, training, catalogue, sites, keys):
+    cli.add_typer(feature.group, rich_help_panel="Manage")
+for command in (demo.demo, server.serve, server.api, server.worker, server.migrate, copy_site.copy_site):
     cli.command(rich_help_panel="Run the service")(command)
 
 

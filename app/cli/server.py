@@ -6,13 +6,16 @@ import typer
 
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 opens it to other machines.")]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
+Tethered = Annotated[bool, typer.Option(hidden=True)]
 LOOPBACK = "127.0.0.1"
 
 
-def serve(host: Host = LOOPBACK, port: Port = 8000) -> None:
+def serve(host: Host = LOOPBACK, port: Port = 8000, until_stdin_closes: Tethered = False) -> None:
     """Migrate the database, then run the API and one worker."""
     from app import launching
 
+    if until_stdin_closes:
+        launching.stop_when_stdin_closes()
     launching.serve(launching.read_settings(), host, port)
 
 
@@ -27,7 +30,7 @@ def api(
     launching.run_api(launching.read_settings(), launching.listen(host, port), workers)
 
 
-def worker(until_stdin_closes: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
+def worker(until_stdin_closes: Tethered = False) -> None:
     """Run a worker alone: it takes training jobs from the database."""
     from app import launching
     from app.training.worker import run_worker

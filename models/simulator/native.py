@@ -1,10 +1,9 @@
 """Simulated scans as a device would send them: a native CSV file, or the body of a request."""
 
-import math
-from datetime import UTC, datetime
 from typing import Any
 
-from models.scans import FIELDS, Tracks, Window
+from models.scans import FIELDS, Tracks
+from models.wire import wire_scans
 
 
 def csv_bytes(tracks: Tracks) -> bytes:
@@ -17,26 +16,8 @@ def csv_bytes(tracks: Tracks) -> bytes:
     return scans[tracks.scan_of_reading].hstack(readings).write_csv().encode()
 
 
-def wire_scans(window: Window) -> list[dict[str, Any]]:
-    """Any window's scans in the shape that /locate takes."""
-    cells = [_wire_reading(row) for row in window.readings.tolist()]
-    scans: list[dict[str, Any]] = []
-    for time_s, first, end in zip(window.time_s.tolist(), window.start[:-1], window.start[1:], strict=True):
-        time = {} if math.isnan(time_s) else {"time": datetime.fromtimestamp(time_s, UTC).isoformat()}
-        scans.append(time | {"cells": cells[first:end]})
-    return scans
-
-
 def locate_body(tracks: Tracks, newest: int, scans: int = 30, **fields: Any) -> dict[str, Any]:
     """A /locate request for up to `scans` scans of one track, ending at scan `newest`, with any other `fields`."""
     newest %= len(tracks)
     same_track = tracks.track[max(0, newest - scans + 1) : newest + 1] == tracks.track[newest]
     return {**fields, "scans": wire_scans(tracks.window(newest + 1 - int(same_track.sum()), newest))}
-
-
-def _wire_reading(row: list[float]) -> dict[str, float]:
-    present = ((field, value) for field, value in zip(FIELDS, row, strict=True) if not math.isnan(value))
-    return {
-        field: bool(value) if field == "serving" else int(value) if value.is_integer() else value
-        for field, value in present
-    }

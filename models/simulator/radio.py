@@ -41,7 +41,7 @@ def listen(world: World, rng: np.random.Generator, path: Floats) -> tuple[Ints, 
     order = np.argsort(np.where(serving, -np.inf, -rsrp), axis=1)[:, :MAX_READINGS]
     heard = np.take_along_axis(serving | (rsrp > floor), order, axis=1)
     kept = (np.nonzero(heard)[0], order[heard])
-    offset_db = rng.normal(0, DEVICE_OFFSET_DB, tracks)[kept[0] // scans]
+    offset_db = rng.normal(0, DEVICE_OFFSET_DB, (tracks,))[kept[0] // scans]
 
     readings = np.empty((len(offset_db), len(FIELDS)))
     readings[:, [MCC, MNC]] = TEST_NETWORK

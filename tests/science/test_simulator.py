@@ -73,4 +73,4 @@ def test_the_file_and_the_request_hold_the_same_readings():
     assert (len(rows), body["site"], len(body["scans"])) == (len(tracks.readings), "campus", 5)
     row, cell = rows[tracks.start[44]], body["scans"][-1]["cells"][0]
     assert {field: int(row[field]) for field in cell} == cell
-    assert row["time"].replace("Z", "+00:00") == body["scans"][-1]["time"]
+    assert row["time"] == body["scans"][-1]["time"]

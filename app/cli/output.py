@@ -1,0 +1,99 @@
+"""Results go to standard output; progress, notes and errors to standard error. Nothing is read as markup."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+results = Console(highlight=False, markup=False, emoji=False)
+notes = Console(highlight=False, markup=False, emoji=False, stderr=True)
+
+MISSING = "-"
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # A file's text must not drive the terminal.
+_NUMBER = re.compile(r"-|-?[\d,.]+( m|%)?")
+_ID = re.compile(r"[0-9a-f]{24}")
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(_CONTROL.sub("?", MISSING if text is None else str(text)), style)
+
+
+def say(text: str, style: str = "") -> None:
+    results.print(plain(text, style), soft_wrap=True)
+
+
+def note(text: str, style: str = "") -> None:
+    notes.print(plain(text, style), soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    note(f"Warning: {text}", "yellow")
+
+
+def complain(text: str) -> None:
+    note(f"Error: {text}", "red")
+
+
+def as_json(content: Any) -> None:
+    print(json.dumps(content, indent=2))
+
+
+def write(content: bytes, file: Path | None) -> None:
+    if file:
+        file.write_bytes(content)
+    else:
+        sys.stdout.buffer.write(content)
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:
+    """Numbers line up on the right. Ids and numbers are never cut or wrapped, so that they can be copied."""
+    cells = [[plain(f"{cell:,}" if type(cell) is int else cell) for cell in row] for row in rows]
+    if not cells:
+        return note(empty)
+    columns = []
+    for head, texts in zip(heads, zip(*cells, strict=True), strict=True):
+        is_number, is_id = (all(kind.fullmatch(text.plain) for text in texts) for kind in (_NUMBER, _ID))
+        justify: Any = "right" if is_number and not is_id else "left"
+        columns.append(Column(head, justify=justify, no_wrap=is_number or is_id, overflow="fold"))
+    drawn = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in cells:
+        drawn.add_row(*row)
+    if not results.is_terminal:
+        results.width = 1000  # One line a row, for grep.
+    return results.print(drawn)
+
+
+def progress() -> "Progress":
+    """Bars with a description and a `detail`. They show only on a terminal, and leave nothing behind."""
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    label, detail = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[detail]}"))
+    columns = (label, BarColumn(), TaskProgressColumn(), detail)
+    return Progress(*columns, console=notes, transient=True, disable=not notes.is_terminal, redirect_stdout=False)
+
+
+def metres(distance_m: float | None) -> str:
+    return MISSING if distance_m is None else f"{distance_m:,.1f} m"
+
+
+def percent(share: float | None) -> str:
+    return MISSING if share is None else f"{share:.0%}"
+
+
+def when(time: str | None) -> str:
+    return MISSING if time is None else f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

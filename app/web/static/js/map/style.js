@@ -1,0 +1,52 @@
+// How each source is drawn, bottom to top. A feature's `hint` is its tooltip.
+import { colour, isDark } from "../theme.js";
+
+export const SOURCES = ["tracks", "squares", "marks", "replay", "answer"];
+
+const kind = (name) => ["==", ["get", "kind"], name];
+const byZoom = (far, near) => ["interpolate", ["linear"], ["zoom"], 12, far, 17, near];
+
+/** `tracks` is "all", a survey's id, or null to draw them as a backdrop; `ramp` colours squares by `ramp.property`. */
+export function styleLayers({ tracks, ramp }) {
+  const [accent, estimate, faint, surface] = ["accent", "estimate", "faint", "surface"].map(colour);
+  const lit = tracks === "all" || ["in", tracks ?? "", ["get", "surveys"]];
+  const graded = ramp ? gradient(ramp, faint) : faint;
+  const dot = (fill, radius, stroke = 0) => ({
+    "circle-color": fill,
+    "circle-radius": radius,
+    "circle-stroke-color": surface,
+    "circle-stroke-width": stroke,
+  });
+  const line = (stroke, width, opacity = 1) => ({ "line-color": stroke, "line-width": width, "line-opacity": opacity });
+  const isPoint = ["==", ["geometry-type"], "Point"];
+  const layers = [
+    ["tracks", "line", true, line(faint, byZoom(1, 2), 0.7)],
+    ["tracks", "circle", ["all", kind("track"), isPoint], dot(["case", lit, accent, faint], byZoom(1.5, 3))],
+    ["tracks", "line", lit, line(accent, byZoom(1.5, 2.2), 0.6)],
+    ["tracks", "circle", ["all", kind("flagged"), lit], dot(colour("error"), 4, 1)],
+    ["squares", "fill", true, { "fill-color": graded, "fill-opacity": 0.9 }],
+    ["squares", "line", true, line(graded, byZoom(3, 0))], // keeps squares visible from far away
+    ["marks", "circle", true, dot(estimate, 7, 2)],
+    ["replay", "line", kind("truth"), line(accent, 3)],
+    ["replay", "circle", kind("estimate"), { ...dot(estimate, 2.2), "circle-opacity": 0.55 }],
+    ["answer", "fill", kind("radius"), { "fill-color": estimate, "fill-opacity": 0.1 }],
+    ["answer", "fill", kind("square"), { "fill-color": colour("second"), "fill-opacity": ["get", "opacity"] }],
+    ["answer", "line", kind("radius"), line(estimate, 1.5)],
+    ["answer", "circle", kind("truth"), dot(accent, 7, 2)],
+    ["answer", "circle", kind("estimate"), dot(estimate, 7, 2)],
+  ];
+  return layers.map(([source, type, filter, paint], i) => ({ id: `${source}-${i}`, source, type, filter, paint }));
+}
+
+function gradient({ property, stops, colours }, missing) {
+  const steps = stops.flatMap((stop, i) => [stop, colours[i]]);
+  return ["case", ["==", ["get", property], null], missing, ["interpolate", ["linear"], ["get", property], ...steps]];
+}
+
+/** Streets are toned down, and in the dark turned over, so that the data stands out. */
+export const streetsPaint = () => ({
+  "raster-saturation": -0.75,
+  "raster-brightness-min": isDark() ? 0.75 : 0.15,
+  "raster-brightness-max": isDark() ? 0.02 : 1,
+  "raster-hue-rotate": isDark() ? 180 : 0,
+});
