@@ -53,11 +53,10 @@ def copy_site(source: Database, target: Database, name: str) -> Site:
         _copy_scans(old, new, original, shift)
         new.add_all(Survey(**_row(survey)) for survey in old.scalars(sa.select(Survey).filter_by(site=name)))
         new.flush()
+        runs = sa.select(SurveyRun.__table__).join(Survey).where(Survey.site == name)
         new.add_all(
             SurveyRun(survey_id=survey_id, first_scan_id=first + shift, last_scan_id=last + shift)
-            for survey_id, first, last in old.execute(
-                sa.select(*SurveyRun.__table__.c).join(Survey).filter_by(site=name)
-            )
+            for survey_id, first, last in old.execute(runs)
         )
         for model_id in old.scalars(sa.select(StoredModel.id).filter_by(site=name)).all():
             read_content(old, model_id)  # Verifies the checksum.

@@ -12,7 +12,8 @@ from app.keys.guards import Admin, Surveyor
 from app.names import Id, SiteName
 from app.paging import Page, Paged
 from app.problems import ConflictError
-from app.routing import api_router, find
+from app.routing import api_router
+from app.rows import find
 from app.service import Running, Service
 from app.tables import Job
 from app.training import jobs

@@ -21,7 +21,6 @@ from app.training.outages import patiently
 from app.training.trainer import Trainer
 from app.training.workflow import Training
 
-POLL_QUEUE_S = 0.5
 # A worker that cannot say goodbye in this time just goes, and is taken over as a dead one is.
 LEAVE_WITHIN_S = 5
 
@@ -97,9 +96,7 @@ class WorkerProcess:
             self._train(job_id)
 
         DBOS.launch()
-        DBOS.register_queue(
-            queue.QUEUE, worker_concurrency=1, partition_concurrency=1, polling_interval_sec=POLL_QUEUE_S
-        )
+        DBOS.register_queue(queue.QUEUE, worker_concurrency=1, partition_concurrency=1)
         log.info("worker ready", extra={"worker_id": self._heartbeats.worker_id})
 
     def _train(self, job_id: str) -> None:
