@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import sqlalchemy as sa
 from fastapi import Body, Response
 from sqlalchemy.orm import Session, defer
 from starlette.concurrency import run_in_threadpool
@@ -13,7 +12,7 @@ from app.names import Id, SiteName
 from app.paging import Page, Paged
 from app.problems import ConflictError
 from app.routing import api_router
-from app.rows import find
+from app.rows import find, of_site
 from app.service import Running, Service
 from app.tables import Job
 from app.training import jobs
@@ -30,9 +29,9 @@ def start_job(
     body: Annotated[TrainRequest, Body()] = TrainRequest(),  # noqa: B008
 ) -> JobReply:
     """Queue a job that trains a model on all the site's surveys. A site's jobs run one at a time, oldest first."""
-    caller.require_site(body.site)
+    site = caller.site_or_default(body.site)
     with service.database.write() as session:
-        job = jobs.start(session, body.site, body.recipe, body.options)
+        job = jobs.start(session, site, body.recipe, body.options)
         response.headers["Location"] = f"/train/{job.id}"
         return _reply(session, service, job)
 
@@ -42,8 +41,9 @@ def list_jobs(
     caller: Surveyor, service: Running, paging: Paged, site: SiteName | None = None, state: State | None = None
 ) -> Page[JobReply]:
     """Newest first."""
-    wanted = {name: value for name, value in (("site", site), ("state", state)) if value}
-    query = sa.select(Job).options(defer(Job.history)).filter_by(**wanted).where(caller.seen(Job.site))
+    query = of_site(Job, site, caller).options(defer(Job.history))
+    if state:
+        query = query.where(Job.state == state)
     with service.database.read() as session:
         rows, cursor = paging.rows(session, query, Job.id)
         live = jobs.live_workers(session, service.settings.worker_timeout_s)

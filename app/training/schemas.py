@@ -16,7 +16,7 @@ State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 class TrainRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"site": DEFAULT_SITE}]})
 
-    site: SiteName = DEFAULT_SITE
+    site: SiteName | None = Field(None, description="By default the key's only site, or else `default`.")
     recipe: RecipeName = "standard"
     options: Options = Options()
 
