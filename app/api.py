@@ -32,6 +32,7 @@ ROUTERS = (
 DESCRIPTION = """Locates a device from the LTE cells it hears.
 
 Press **Authorize** and give a key. Then upload a survey to `/surveys`, `/train` a model on it, and `/locate`.
+The examples work in that order: for `/surveys`, choose the body `text/csv`, which holds a small simulated survey.
 """
 
 

@@ -1,5 +1,6 @@
 """The program of a child process: see `app.children`. It ends when its parent does."""
 
+import importlib
 import os
 import pkgutil
 import resource
@@ -40,6 +41,7 @@ def outcome_of(task: str, database: Database, arguments: dict[str, Any]) -> Any:
 
 def serve(pipe: "Connection[Any, Any]") -> None:
     database = Database(pipe.recv())
+    importlib.import_module("app.surveys.loading")  # Nearly every task needs what this imports.
     while True:
         task, arguments, file_names, name_of_request = pipe.recv()
         request_id.set(name_of_request)

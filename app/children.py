@@ -64,12 +64,17 @@ class Children:
                 outcome, reusable = await asyncio.to_thread(child.call, task, arguments)
             finally:
                 if reusable:
-                    self._idle[child] = asyncio.get_running_loop().call_later(IDLE_S, self._retire, child)
+                    self._keep(child)
                 else:
                     self._retire(child)
         if isinstance(outcome, ProblemError | RuntimeError):
             raise outcome
         return outcome
+
+    def prepare(self) -> None:
+        """Lets a child start up while its file is still arriving."""
+        if not self._idle and not self._places.locked():
+            self._keep(Child(self._settings))
 
     def close(self) -> None:
         for child in self._idle:
@@ -82,6 +87,9 @@ class Children:
             if child.process.poll() is None:
                 return child
         return Child(self._settings)
+
+    def _keep(self, child: Child) -> None:
+        self._idle[child] = asyncio.get_running_loop().call_later(IDLE_S, self._retire, child)
 
     def _retire(self, child: Child) -> None:
         self._idle.pop(child, None)

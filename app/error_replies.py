@@ -7,12 +7,14 @@ from typing import Any
 import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app.database import OUTAGE_ERRORS
 from app.monitoring.logs import log
+from app.names import RULES
 from app.problems import InvalidError, ProblemError, UnavailableError, problem_body
 
 PROBLEM_JSON = "application/problem+json"
@@ -32,7 +34,8 @@ def invalid(faults: Sequence[Any]) -> InvalidError:
     for fault in faults[:FAULTS_SHOWN]:
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:64]}" for part in fault["loc"])
         where = path.removeprefix(".body.").removeprefix(".") or "body"
-        sentences.append(f"{where}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}.")
+        message = RULES.get(fault.get("ctx", {}).get("pattern"), fault["msg"])
+        sentences.append(f"{where}: {message.removeprefix('Value error, ').rstrip('.')}.")
     if len(faults) > FAULTS_SHOWN:
         sentences.append(f"And {len(faults) - FAULTS_SHOWN} more.")
     return InvalidError(" ".join(sentences))
@@ -55,7 +58,16 @@ async def _reply(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     phrase = HTTPStatus(error.status_code).phrase
     detail = "No route takes this method and path. /docs lists the routes." if error.detail == phrase else error.detail
-    return problem_reply(problem_body(error.status_code, phrase.lower().replace(" ", "-"), detail), error.headers)
+    headers = {"Allow": _methods_of(request)} if error.status_code == 405 else error.headers
+    return problem_reply(problem_body(error.status_code, phrase.lower().replace(" ", "-"), detail), headers)
+
+
+def _methods_of(request: Request) -> str:
+    """Of every route with this path. FastAPI gives only the first one's."""
+    path = getattr(request.scope.get("route"), "path", None)
+    routes = [route for route in iter_route_contexts(request.app.routes) if route.path == path]
+    methods = {method for route in routes for method in route.methods or ()} or {"GET"}
+    return ", ".join(sorted(methods | ({"HEAD"} if "GET" in methods else set())))
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -10,6 +10,7 @@ from fastapi import Request
 from starlette.datastructures import UploadFile
 from starlette.responses import StreamingResponse
 
+from app import examples
 from app.problems import InvalidError
 from app.routing import LimitedRequest
 
@@ -21,6 +22,7 @@ FILE_BODY = {
         "description": "The file, as the multipart field `file` or as the whole body.",
         "content": {
             "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}},
+            "text/csv": {"schema": {"type": "string"}, "example": examples.SURVEY},
             "application/octet-stream": {"schema": _FILE},
         },
     }
@@ -36,6 +38,7 @@ class Upload:
 
 @asynccontextmanager
 async def received_file(request: Request) -> AsyncIterator[Upload]:
+    request.state.service.children.prepare()
     limited = LimitedRequest(request.scope, request.receive)
     limited.max_bytes = int(request.state.service.settings.max_upload_mb * 1e6)
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):

@@ -46,6 +46,8 @@ class GuardedRoute(APIRoute):
         handle = self.handler()
 
         async def guarded(received: Request) -> Response:
+            if self.body_field:  # It is JSON, even when `curl -d` calls it a form.
+                received.scope["headers"] = [pair for pair in received.scope["headers"] if pair[0] != b"content-type"]
             request = LimitedRequest(received.scope, received.receive)
             request.max_bytes = self.max_bytes
             for guard in guards:

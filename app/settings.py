@@ -1,5 +1,6 @@
 """What an operator can set: `CELLFIX_*` variables, or a `.env` file in the current folder."""
 
+import re
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -32,6 +33,13 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
         return folder.expanduser().absolute()
+
+    @field_validator("database_url")
+    @classmethod
+    def _known_kind(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not re.match(r"postgres(ql)?(\+\w+)?://|sqlite:///(?!:memory:).", url.get_secret_value()):
+            raise ValueError("give postgresql://USER:PASSWORD@HOST/DATABASE, or leave it unset for SQLite")
+        return url
 
     @property
     def admin_key_file(self) -> Path:

@@ -228,9 +228,9 @@ class Key(Base):
 
 
 class KeyUse(Base):
-    """The requests made with a rate-limited key, summed over every API process."""
+    """A key's rate limit as all the API processes share it: see `app.keys.rates`."""
 
     __tablename__ = "key_uses"
 
     key_id: Mapped[str] = mapped_column(sa.ForeignKey("keys.id", ondelete="CASCADE"), primary_key=True)
-    requests: Mapped[int] = mapped_column(Int64, default=0)
+    full_at_s: Mapped[float] = mapped_column(default=0)

@@ -50,7 +50,7 @@ class Keyring:
     def charge_extra(self, caller: Caller, requests: int) -> None:
         """For an admitted request that is worth several. It may overdraw, and the caller then waits the longer."""
         if caller.rate_limit and requests > 0:
-            self.rates.spend(caller.id, requests)
+            self.rates.spend(caller.id, caller.rate_limit, requests)
 
     async def _refresh(self) -> None:
         self._counts, self._callers = await asyncio.to_thread(self._read)

@@ -1,10 +1,13 @@
-"""Rate limits: a bucket for each key, which holds a minute's requests and refills evenly."""
+"""Rate limits. A key has a bucket that holds a minute's requests and refills evenly.
+
+A bucket is one number, the time at which it is full again: at 120 requests a minute, each puts that off by 0.5 s.
+"""
 
 import asyncio
 import math
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
@@ -12,60 +15,57 @@ from app.database import OUTAGE_ERRORS, Database
 from app.problems import RateLimitedError
 from app.tables import KeyUse
 
+MINUTE_S = 60
+
 
 @dataclass(slots=True)
-class Bucket:
-    left: float
-    filled_at: float = field(default_factory=time.monotonic)
-    unreported: int = 0
-    total: int | None = None  # Over every process, at the last report.
+class Spending:
+    since_s: float
+    cost_s: float = 0
 
 
 class Rates:
-    """Each process keeps its own buckets, and takes from them what the others report having let through."""
+    """Each process decides from memory, and settles with the others through the database as it goes."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._buckets: dict[str, Bucket] = {}
+        self._full_at_s: dict[str, float] = {}
+        self._unshared: dict[str, Spending] = {}
 
     def admit(self, key_id: str, per_minute: int) -> None:
         """Spends one request, or raises when the bucket is empty."""
-        bucket = self._buckets.get(key_id) or self._buckets.setdefault(key_id, Bucket(per_minute))
-        now = time.monotonic()
-        bucket.left = min(per_minute, bucket.left + (now - bucket.filled_at) * per_minute / 60)
-        bucket.filled_at = now
-        if bucket.left < 1:
-            wait_s = math.ceil((1 - bucket.left) * 60 / per_minute)
-            detail = f"This key may make {per_minute} requests a minute. Try again in {wait_s} s."
-            raise RateLimitedError(detail, {"Retry-After": str(wait_s)})
-        self.spend(key_id, 1)
+        wait_s = self._full_at_s.get(key_id, 0) - time.time() - (MINUTE_S - MINUTE_S / per_minute)
+        if wait_s > 0:
+            detail = f"This key may make {per_minute} requests a minute. Try again in {math.ceil(wait_s)} s."
+            raise RateLimitedError(detail, {"Retry-After": str(math.ceil(wait_s))})
+        self.spend(key_id, per_minute, 1)
 
-    def spend(self, key_id: str, requests: int) -> None:
-        bucket = self._buckets[key_id]
-        bucket.left -= requests
-        bucket.unreported += requests
+    def spend(self, key_id: str, per_minute: int, requests: int) -> None:
+        now_s, cost_s = time.time(), requests * MINUTE_S / per_minute
+        self._full_at_s[key_id] = max(self._full_at_s.get(key_id, 0), now_s) + cost_s
+        self._unshared.setdefault(key_id, Spending(now_s)).cost_s += cost_s
 
     async def share_forever(self, interval_s: float) -> None:
         while True:
             await asyncio.sleep(interval_s)
-            with suppress(*OUTAGE_ERRORS):  # Then each process limits on its own.
-                await self._share()
+            if self._unshared:
+                with suppress(*OUTAGE_ERRORS):  # Then each process limits on its own.
+                    await self._share()
 
     async def _share(self) -> None:
-        spent = {key_id: bucket.unreported for key_id, bucket in self._buckets.items() if bucket.unreported}
-        if not spent:
-            return
-        for key_id, total in (await asyncio.to_thread(self._report, spent)).items():
-            bucket = self._buckets[key_id]
-            bucket.unreported -= spent[key_id]
-            if bucket.total is not None:
-                bucket.left -= total - bucket.total - spent[key_id]
-            bucket.total = total
+        spent, self._unshared = self._unshared, {}
+        for key_id, full_at_s in (await asyncio.to_thread(self._report, spent)).items():
+            meanwhile_s = self._unshared[key_id].cost_s if key_id in self._unshared else 0
+            self._full_at_s[key_id] = max(self._full_at_s[key_id], full_at_s + meanwhile_s)
 
-    def _report(self, spent: dict[str, int]) -> dict[str, int]:
+    def _report(self, spent: dict[str, Spending]) -> dict[str, float]:
+        since_s = sa.bindparam("since_s", type_=sa.Double)
+        later = sa.case((KeyUse.full_at_s > since_s, KeyUse.full_at_s), else_=since_s) + sa.bindparam("cost_s")
+        spend = sa.update(KeyUse).filter_by(key_id=sa.bindparam("id")).values(full_at_s=later)
+        # One order everywhere, or two processes could deadlock.
+        rows = [{"id": key_id, "since_s": it.since_s, "cost_s": it.cost_s} for key_id, it in sorted(spent.items())]
         with self._database.write() as session:
-            add = sa.update(KeyUse).returning(KeyUse.requests)
-            return {
-                key_id: session.scalar(add.filter_by(key_id=key_id).values(requests=KeyUse.requests + requests)) or 0
-                for key_id, requests in sorted(spent.items())  # One order everywhere, or processes would deadlock.
-            }
+            session.connection().execute(spend, rows)
+            return dict(
+                session.execute(sa.select(KeyUse.key_id, KeyUse.full_at_s).where(KeyUse.key_id.in_(spent))).all()
+            )

@@ -5,24 +5,13 @@ from typing import Annotated, Any, NotRequired
 from pydantic import BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
+from app import examples
 from app.error_replies import Problem
 from app.formats.window import Scan
 from app.names import Id, SiteName
 
 MAX_SCANS = 600
 MAX_BATCH = 1000
-
-EXAMPLE: dict[str, Any] = {
-    "scans": [
-        {
-            "time": "2026-05-04T10:00:00Z",
-            "cells": [
-                {"earfcn": 1300, "pci": 452, "eci": 13828122, "serving": True, "rsrp": -98, "rsrq": -10, "ta": 9},
-                {"earfcn": 1300, "pci": 146, "rsrp": -99},
-            ],
-        }
-    ]
-}
 
 Scans = Annotated[
     list[Scan],
@@ -35,7 +24,7 @@ Scans = Annotated[
 ]
 
 
-@with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [EXAMPLE]}))
+@with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [examples.WINDOW]}))
 class LocateRequest(TypedDict):
     scans: Scans
     site: NotRequired[Annotated[SiteName | None, Field(description="Without it, the cells heard choose the site.")]]
@@ -44,7 +33,7 @@ class LocateRequest(TypedDict):
     confidence: Annotated[float, Field(0.9, ge=0.5, le=0.99, description="The chance that `radius_m` holds.")]
 
 
-@with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [{"requests": [EXAMPLE]}]}))
+@with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [{"requests": [examples.WINDOW]}]}))
 class BatchRequest(TypedDict):
     requests: Annotated[list[LocateRequest], Field(max_length=MAX_BATCH)]
 

@@ -1,6 +1,7 @@
 """One JSON object a line on stderr. Nothing here writes a key, a reading or a position."""
 
 import logging
+import os
 import sys
 import traceback
 from contextvars import ContextVar
@@ -12,11 +13,12 @@ import orjson
 log = logging.getLogger("cellfix")
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
+_PID = os.getpid()
 _NOT_EXTRA = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 
 
 def write_line(level: str, event: str, fields: dict[str, Any]) -> None:
-    line = {"time": datetime.now(UTC), "level": level, "event": event, **fields}
+    line = {"time": datetime.now(UTC), "level": level, "event": event, "pid": _PID, **fields}
     sys.stderr.write(orjson.dumps(line, str, orjson.OPT_APPEND_NEWLINE).decode())
 
 

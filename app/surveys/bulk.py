@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from app.tables import Base
 
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 20_000
 # SQLite takes 32,766 values in a statement, and many rows in one are twice as fast as one each.
 SQLITE_ROWS_A_STATEMENT = 100
 

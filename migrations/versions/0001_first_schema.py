@@ -106,7 +106,7 @@ def upgrade() -> None:
     op.create_table(
         "key_uses",
         sa.Column("key_id", sa.Text(), nullable=False),
-        sa.Column("requests", INT64, nullable=False),
+        sa.Column("full_at_s", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["key_id"], ["keys.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key_id"),
     )
