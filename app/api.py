@@ -19,6 +19,7 @@ from app.settings import Settings
 # Tried in this order, so the hot path comes first.
 ROUTERS = (
     "app.locating.routes:router",
+    "app.compatibility.routes:router",
     "app.surveys.routes:router",
     "app.sites.routes:router",
     "app.catalogue.routes:router",

@@ -1,14 +1,17 @@
-"""Keeping a copy of something in the database fresh in memory."""
+"""Keeping a copy of something in the database fresh in memory, and so noticing when the database is gone."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.monitoring.logs import log
 from app.problems import UnavailableError
 from app.settings import Settings
+
+_TICK_S = 0.25
 
 
 class Refresher:
@@ -20,6 +23,7 @@ class Refresher:
         self._settings = settings
         self._began = 0.0
         self._lock = asyncio.Lock()
+        self._waiting: set[asyncio.Timeout] = set()
 
     async def now(self, since: float | None = None) -> None:
         """Returns once a run that began after `since` (by default, now) has ended. Raises at once in an outage."""
@@ -37,11 +41,24 @@ class Refresher:
                 await self._run()
             await asyncio.sleep(self._settings.refresh_interval_s)
 
+    @asynccontextmanager
+    async def unless_down(self) -> AsyncIterator[None]:
+        """Raises a 503 problem if the database is down, or as soon as it is found to hang."""
+        if self.failing:
+            raise UnavailableError
+        try:
+            async with asyncio.timeout(None) as patience:
+                self._waiting.add(patience)
+                yield
+        except TimeoutError as error:
+            raise UnavailableError from error
+        finally:
+            self._waiting.discard(patience)
+
     async def _run(self) -> None:
         self._began = time.monotonic()
         try:
-            async with asyncio.timeout(self._settings.connect_timeout_s + 1):
-                await self._refresh()
+            await self._refresh_unless_hung()
         except (SQLAlchemyError, TimeoutError) as error:
             if not self.failing:
                 log.error("cannot read the database: is it up, and has `cellfix migrate` run?", exc_info=error)
@@ -50,3 +67,17 @@ class Refresher:
             if self.failing:
                 log.info("the database is back")
             self.failing = False
+
+    async def _refresh_unless_hung(self) -> None:
+        # Waiting is counted in ticks, so that a stall of this process is not blamed on the database.
+        refresh = asyncio.ensure_future(self._refresh())
+        try:
+            for _ in range(round((self._settings.connect_timeout_s + 1) / _TICK_S)):
+                await asyncio.wait([refresh], timeout=_TICK_S)
+                if refresh.done():
+                    return refresh.result()
+        finally:
+            refresh.cancel()
+        while self._waiting:
+            self._waiting.pop().reschedule(0)
+        raise TimeoutError

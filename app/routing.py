@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from app.error_replies import documented
 from app.keys.guards import Guard
-from app.problems import InvalidError, OverLimitError, UnavailableError
+from app.problems import InvalidError, OverLimitError
 
 MAX_BODY_BYTES = 4_000_000  # Uploads have a limit of their own.
 
@@ -61,15 +61,14 @@ class GuardedRoute(APIRoute):
 
 
 class DatabaseRoute(GuardedRoute):
-    """In an outage it answers at once, instead of tying up a thread until the connection times out."""
+    """In an outage it answers 503 promptly, instead of waiting on a connection that may hang for good."""
 
     def handler(self) -> Handler:
         handle = super().handler()
 
         async def unless_down(request: Request) -> Response:
-            if request.state.service.keys.refresher.failing:
-                raise UnavailableError
-            return await handle(request)
+            async with request.state.service.keys.refresher.unless_down():
+                return await handle(request)
 
         return unless_down
 

@@ -1,10 +1,10 @@
 """Finding surveys, models and jobs for a caller. One of a site that they cannot see is as absent as one never made."""
 
-import asyncio
 from typing import TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
+from starlette.concurrency import run_in_threadpool
 
 from app.database import Database
 from app.keys.caller import Caller
@@ -45,4 +45,4 @@ async def find_now(database: Database, table: type[Owned], id: str, caller: Call
         with database.read() as session:
             return find(session, table, id, caller)
 
-    return await asyncio.to_thread(look)
+    return await run_in_threadpool(look)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Annotated
 
@@ -29,6 +30,8 @@ class Service:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        # Routes have a pool of their own. In this one, waiting for children must leave threads for the chores.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(self.settings.child_processes + 16))
         chores = (
             self.keys.refresher.forever(),
             self.keys.rates.share_forever(self.settings.refresh_interval_s),

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
+from starlette.concurrency import run_in_threadpool
 
 from app.catalogue.store import open_model, read_content
 from app.database import OUTAGE_ERRORS, Database
@@ -71,9 +72,8 @@ class ModelCache:
         """None if there is no such model."""
         if model_id in self._loaded:
             return self._loaded[model_id].site
-        if self.refresher.failing:
-            raise UnavailableError
-        return await asyncio.to_thread(self._read_site, model_id)
+        async with self.refresher.unless_down():
+            return await run_in_threadpool(self._read_site, model_id)
 
     async def catch_up(self, site: str) -> None:
         """Returns once this process serves what the database says is the site's active model, if it can."""
@@ -98,9 +98,8 @@ class ModelCache:
             refused_at, reason = self._damaged.get(model_id, (-RETRY_DAMAGED_S, ""))
             if time.monotonic() < refused_at + RETRY_DAMAGED_S:
                 raise DamagedModelError(reason)
-            if self.refresher.failing:
-                raise UnavailableError
-            model = await asyncio.get_running_loop().run_in_executor(self._loader, self._read_model, model_id)
+            async with self.refresher.unless_down():
+                model = await asyncio.get_running_loop().run_in_executor(self._loader, self._read_model, model_id)
         finally:
             del self._loading[model_id]
         loaded = self._loaded[model_id] = Loaded(model_id, site, model)
