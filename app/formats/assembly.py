@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from app.formats import values as rules
-from app.formats.errors import UnreadableError
+from app.formats.errors import NoScansError
 from app.formats.flags import find_flags
 from app.formats.limits import MAX_CELLS_IN_SCAN
+from app.formats.recordings import METRES_PER_DEGREE, join_overlaps
 from app.formats.rows import REASONS, Reason, mark
-from app.formats.tracks import METRES_PER_DEGREE, label_tracks
+from app.formats.tracks import in_track_order
 
 READING_COLUMNS = ("mcc", "mnc", "tac", "earfcn", "pci", "eci", "serving", "rsrp", "rsrq", "rssi", "sinr", "ta")
 EXAMPLE_LINES = 5
@@ -53,24 +53,20 @@ def assemble(format: str, rows: pl.DataFrame, warnings: list[str], *, positions:
         rows = mark(_with_shared_positions(rows), pl.col("lat").is_null() | pl.col("lon").is_null(), "no_position")
     rows = sift(rows)
     if rows.is_empty():
-        raise UnreadableError(_nothing_usable(*_account(left_out, rows, []), warnings))
+        raise NoScansError(_nothing_usable(*_account(left_out, rows, []), warnings))
     rows = sift(_with_repeats_marked(_with_scan_numbers(rows)))
     rows = sift(mark(rows, pl.len().over("scan") > MAX_CELLS_IN_SCAN, "too_many_cells"))
     if rows.is_empty():
-        raise UnreadableError(_nothing_usable(*_account(left_out, rows, []), warnings))
-    rows = sift(_with_repeated_scans_marked(rows))
+        raise NoScansError(_nothing_usable(*_account(left_out, rows, []), warnings))
+    scans = rows.select("scan", "track", "time", "lat", "lon", "accuracy", survey="file").filter(
+        pl.col("scan").is_first_distinct()
+    )
+    twins = _twins(scans, rows)
+    repeated = pl.col("scan").is_in(twins.filter(~pl.col("twin").is_first_distinct())["scan"].implode())
+    rows = sift(mark(rows, repeated, "repeated"))
     skipped, skipped_lines = _account(left_out, rows, warnings)
 
-    scans = rows.filter(pl.col("scan").is_first_distinct()).select(
-        "scan", "track", "time", "lat", "lon", "accuracy", survey="file"
-    )
-    scans = scans.with_columns(label=label_tracks(scans)).sort("label", "time", "scan")
-    number = np.zeros(int(rows["scan"].to_numpy().max()) + 1, np.int64)
-    number[scans["scan"].to_numpy()] = np.arange(len(scans))
-    scans = scans.with_columns(scan=pl.int_range(pl.len()))
-    readings = rows.select(*_VALUES, scan=number[rows["scan"].to_numpy()])
-    if not readings["scan"].is_sorted():
-        readings = readings.sort("scan", maintain_order=True)
+    scans, readings = in_track_order(join_overlaps(scans, twins).filter(~repeated), rows.select("scan", *_VALUES))
     readings = _to_stored_types(_without_false_rssi(readings, scans["label"], warnings))
     scans = _with_concurrent_tracks_named(scans.with_columns(find_flags(scans, readings)))
     tracks = scans.filter(pl.col("flag").ne_missing("jump"))["label"].n_unique()
@@ -104,27 +100,37 @@ def _with_shared_positions(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _with_scan_numbers(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows that share track and time are one scan, unless they were plainly taken in different places."""
-    moment = ("file", "track", "time")
-    cell = pl.struct("earfcn", "pci", pl.when(pl.col("pci").is_nan()).then("eci"))
-    rows = rows.with_columns(run=pl.struct(*moment, "lat", "lon").rle_id())
-    heads = rows.select(*moment, "lat", "lon", "run").filter(pl.col("run").diff().fill_null(1) > 0)
-    scan = pl.col("run")
-    if heads.drop_nulls("time").n_unique(moment) < heads["time"].count():
-        spread = (pl.col("lat", "lon").max() - pl.col("lat", "lon").min()).over(moment)
-        rows = rows.with_columns(
-            place=pl.col("run").min().over(*moment, "lat", "lon"), cell=cell.hash(), spread=pl.max_horizontal(spread)
-        )
-        moved = (pl.col("place").min().over(*moment, "cell") != pl.col("place")).any().over(moment)
-        apart = moved | (pl.col("spread") * METRES_PER_DEGREE > _ONE_PLACE_M)
-        scan = pl.when(apart).then("place").otherwise(pl.col("run").min().over(moment))
+    keys = rows.select("file", "track", "time", "lat", "lon", "scan", "serving").with_columns(
+        run=pl.struct("file", "track", "time", "lat", "lon").rle_id(),
+        cell=rows.select(pl.struct("earfcn", "pci", pl.when(pl.col("pci").is_nan()).then("eci")).hash()).to_series(),
+    )
+    heads = keys.filter(pl.col("run").diff().fill_null(1) > 0).drop_nulls("time")
+    scan = keys["run"] if heads.n_unique(["file", "track", "time"]) == len(heads) else _by_moment(keys)
     if rows["time"].null_count():
-        # With neither time nor scan number, a scan ends where the position changes or one of its cells comes again.
-        again = pl.int_range(pl.len()).over("run", cell)
-        serving_again = (pl.col("serving") == 1).cum_sum().over("run").cast(pl.Int64) - 1
-        rows = rows.with_columns(turn=pl.max_horizontal(again, serving_again))
-        untimed = pl.struct("run", pl.col("scan").fill_null(pl.col("turn").cum_max().over("run"))).rle_id()
-        scan = pl.when(pl.col("time").is_null()).then(untimed + len(rows)).otherwise(scan)
-    return rows.with_columns(scan=scan).drop("run", "place", "cell", "spread", "turn", strict=False)
+        scan = scan.zip_with(rows["time"].is_not_null(), _by_order(keys) + len(rows))
+    return rows.with_columns(scan=scan)
+
+
+def _by_moment(keys: pl.DataFrame) -> pl.Series:
+    position = pl.col("lat", "lon")
+    keys = keys.with_columns(moment=pl.col("run").min().over("file", "track", "time"))
+    keys = keys.with_columns(place=pl.col("run").min().over("moment", "lat", "lon"))
+    keys = keys.with_columns(
+        position.max().over("moment") - position.min().over("moment"),
+        moved=pl.col("place").min().over("moment", "cell") != pl.col("place"),  # one cell, heard in two places
+    )
+    apart = pl.col("moved").any().over("moment") | (pl.max_horizontal(position) * METRES_PER_DEGREE > _ONE_PLACE_M)
+    return keys.select(pl.when(apart).then("place").otherwise("moment")).to_series()
+
+
+def _by_order(keys: pl.DataFrame) -> pl.Series:
+    """With neither time nor scan number, a scan ends where the position changes, or a cell or a serving cell recurs."""
+    serves = (pl.col("serving") == 1).cast(pl.Int64)
+    turn = pl.max_horizontal(pl.int_range(pl.len()).over("run", "cell"), serves.cum_sum().over("run") - 1)
+    keys = keys.with_columns(turn=turn)
+    return keys.select(
+        pl.struct("run", pl.col("scan").fill_null(pl.col("turn").cum_max().over("run"))).rle_id()
+    ).to_series()
 
 
 def _with_repeats_marked(rows: pl.DataFrame) -> pl.DataFrame:
@@ -136,17 +142,13 @@ def _with_repeats_marked(rows: pl.DataFrame) -> pl.DataFrame:
     return mark(merged, pl.int_range(pl.len()).is_in(pl.Series(repeats).implode()), "repeated")
 
 
-def _with_repeated_scans_marked(rows: pl.DataFrame) -> pl.DataFrame:
-    """A scan is known by its content, whichever file or track holds it."""
+def _twins(scans: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """The scans that share time and place with another, and `twin`: a digest of their whole content."""
     where = ("time", "lat", "lon")
-    heads = rows.select("scan", *where).filter(pl.col("scan").is_first_distinct()).drop_nulls("lat")
-    twins = heads.filter(pl.struct(where).is_duplicated())
-    if twins.is_empty():
-        return rows
-    content = rows.select("scan", content=pl.struct(_VALUES).hash() // 2**8).group_by("scan").sum()
-    twins = twins.join(content, on="scan", maintain_order="left")
-    repeats = twins.filter(~pl.struct(*where, "content").is_first_distinct())["scan"]
-    return mark(rows, pl.col("scan").is_in(repeats.implode()), "repeated")
+    alike = scans.drop_nulls("lat").filter(pl.struct(where).hash().is_duplicated())
+    theirs = rows.filter(pl.col("scan").is_in(alike["scan"].implode()))
+    content = theirs.select("scan", content=pl.struct(_VALUES).hash() // 2**8).group_by("scan").sum()
+    return alike.join(content, on="scan", maintain_order="left").with_columns(twin=pl.struct(*where, "content").hash())
 
 
 def _without_false_rssi(readings: pl.DataFrame, labels: pl.Series, warnings: list[str]) -> pl.DataFrame:

@@ -9,5 +9,9 @@ class UnrecognisedError(UnreadableError):
     """The file is not a survey at all. In a zip, such a file is passed over."""
 
 
+class NoScansError(UnrecognisedError):
+    """The file is well formed, and holds no LTE scan that can be used."""
+
+
 class TooLargeError(Exception):
     """The input is past one of the limits."""

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from app.formats.tracks import METRES_PER_DEGREE, metres_apart
+from app.formats.recordings import METRES_PER_DEGREE, metres_apart
 from models.arrays import Bools
 
 POOR_ACCURACY_M = 50
@@ -16,44 +16,62 @@ _STRAY_SCANS = 20
 
 
 def find_flags(scans: pl.DataFrame, readings: pl.DataFrame) -> pl.Series:
-    """A flag or null for each scan. `scans` has `label`, its track's number, and is in track and time order."""
+    """A flag or null for each scan. `scans` has `label`, its track's number; both are sorted by `scan`, from 0."""
+    first = np.flatnonzero(np.diff(readings["scan"].to_numpy(), prepend=-1))
     level = pl.coalesce("rsrp", "rssi")
     serves = pl.col("serving").fill_null(pl.col("eci").is_not_null())
-    radio = (
-        readings.select(
-            "scan",
-            content=pl.struct("earfcn", "pci", "eci", "rsrp", "rsrq", level.alias("level")).hash() // 2**8,
-            sinr="sinr",
-            levels=level.is_not_null(),
-            cell=pl.when(serves).then(pl.coalesce("eci", "pci")),
-        )
-        .group_by("scan")
-        .agg(pl.col("content").sum(), pl.col("levels").any(), pl.col("cell", "sinr").max())
+    radio = readings.select(
+        content=pl.struct("earfcn", "pci", "eci", "rsrq", level).hash(),
+        level=level,
+        sinr="sinr",
+        cell=pl.when(serves).then(pl.coalesce("eci", "pci")).cast(pl.Float64),
     )
-    scans = scans.join(radio, on="scan", how="left", maintain_order="left").with_columns(
-        same_radio=pl.struct("label", "content").rle_id(), same_fix=pl.struct("label", "lat", "lon").rle_id()
+    scans = scans.with_columns(
+        *(
+            pl.Series(name, np.fmax.reduceat(radio[name].to_numpy(), first), nan_to_null=True)
+            for name in ("level", "sinr", "cell")
+        ),
+        content=np.add.reduceat(radio["content"].to_numpy(), first),
     )
-
-    def span(column: str) -> pl.Expr:
-        return pl.col(column).max().over("same_radio") - pl.col(column).min().over("same_radio")
-
-    lasted_s = (span("time") / 1000).fill_null(pl.len().over("same_radio"))
-    moved_m = METRES_PER_DEGREE * (span("lat") ** 2 + (span("lon") * pl.col("lat").radians().cos()) ** 2).sqrt()
-    # RSSI and SINR flicker even on a frozen radio, but only a live one changes its SINR every few scans.
-    live = (pl.col("sinr").diff() != 0).mean().over("same_radio").fill_null(0) > LIVE_SINR_SHARE
-    still = scans.filter(pl.len().over("same_fix") >= FROZEN_FIX_SCANS, pl.col("lat").is_not_null()).drop_nulls("cell")
-    frozen = still.group_by("same_fix").agg(pl.col("cell").n_unique()).filter(pl.col("cell") >= FROZEN_FIX_CELLS)
     flag = (
         pl.when(pl.col("accuracy") > POOR_ACCURACY_M)
         .then(pl.lit("poor_accuracy"))
-        .when(pl.col("same_fix").is_in(frozen["same_fix"].implode()))
+        .when(pl.lit(_frozen_fixes(scans)))
         .then(pl.lit("frozen_fix"))
         .when(pl.lit(_jumps(scans)))
         .then(pl.lit("jump"))
-        .when("levels", ~live, lasted_s >= FROZEN_RADIO_S, moved_m >= FROZEN_RADIO_M)
+        .when(pl.lit(_frozen_radios(scans)))
         .then(pl.lit("frozen_radio"))
     )
     return scans.select(flag=flag).to_series()
+
+
+def _frozen_fixes(scans: pl.DataFrame) -> pl.Series:
+    """One position while the device passes from cell to cell. A surveyor who stands still sees two or three."""
+    runs = scans.select("lat", "cell", run=pl.struct("label", "lat", "lon").rle_id())
+    still = runs.filter(pl.len().over("run") >= FROZEN_FIX_SCANS).drop_nulls()
+    frozen = still.group_by("run").agg(pl.col("cell").n_unique()).filter(pl.col("cell") >= FROZEN_FIX_CELLS)
+    return runs["run"].is_in(frozen["run"].implode())
+
+
+def _frozen_radios(scans: pl.DataFrame) -> pl.Series:
+    """The same levels while the position moves on, as when a phone serves a cached scan."""
+    # RSSI and SINR flicker even on a frozen radio, but only a live one changes its SINR every few scans.
+    runs = scans.with_columns(run=pl.struct("label", "content").rle_id(), changed=pl.col("sinr").diff() != 0)
+    repeated = runs.filter(pl.len().over("run") > 2, pl.col("level").is_not_null())
+    spans = repeated.group_by("run").agg(
+        pl.col("time", "lat", "lon").max() - pl.col("time", "lat", "lon").min(),
+        pl.len(),
+        pl.col("changed").sum(),
+        latitude=pl.col("lat").first(),
+    )
+    east = pl.col("lon") * pl.col("latitude").radians().cos()
+    frozen = spans.filter(
+        (pl.col("time") / 1000).fill_null(pl.col("len")) >= FROZEN_RADIO_S,
+        METRES_PER_DEGREE * (pl.col("lat") ** 2 + east**2).sqrt() >= FROZEN_RADIO_M,
+        pl.col("changed") <= 1 + LIVE_SINR_SHARE * pl.col("len"),
+    )
+    return runs["run"].is_in(frozen["run"].implode())
 
 
 def _jumps(scans: pl.DataFrame) -> pl.Series:

@@ -14,7 +14,7 @@ from app.formats.table import Table, plain_name
 # Plain names, the most trusted first.
 SCAN_NAMES = {
     "track": "track trackid trackname trip tripid session sessionid route run",
-    "time": "time timestamp datetime measuredat utc utctime timeutc gpstime devicetime systime unixtime epoch timems ts",
+    "time": "time timestamp datetime measuredat utc utctime timeutc gpstime devicetime systime unixtime epoch ts",
     "date": "date day",
     "lat": "lat latitude gpslat gpslatitude latdeg",
     "lon": "lon longitude lng long gpslon gpslng gpslongitude londeg",
@@ -43,7 +43,10 @@ CELL_NAMES = {
     "ta": "ta timingadvance",
     "asu": "asu",
 }
-_NEIGHBOUR = r"(?:n|nb|nc|nbr|ncell|neigh|neighbou?r(?:ing)?(?:cell)?|cell)?"
+_FIELDS = {name: ours for ours, names in CELL_NAMES.items() for name in names.split()}
+_NEIGHBOUR = r"(?:n|nb|nc|nbr|ncell|neigh|neighbou?r(?:ing)?(?:cell)?|cell)??"
+_FIELD, _SLOT = f"(?P<field>{'|'.join(_FIELDS)})", r"(?P<slot>[0-9]{1,2})"
+_NUMBER_FIRST, _NUMBER_LAST = re.compile(_NEIGHBOUR + _SLOT + _FIELD), re.compile(_NEIGHBOUR + _FIELD + _SLOT)
 _SERVING = r"(?:lte|serving(?:cell)?|serv|scell|pcell|s)"
 
 
@@ -58,18 +61,16 @@ def find_columns(table: Table, mapping: Mapping[str, str]) -> dict[str, str]:
         matches = [name if name in table.names else unprefixed.get(name) for name in names.split()]
         if match := next((name for name in matches if name and name not in taken), None):
             found[ours] = match
-    fields = {name: ours for ours, names in CELL_NAMES.items() for name in names.split()}
     for name in table.names:
-        if parts := re.fullmatch(rf"(\D*?)(\d{{1,2}})(\D*)", name):
-            before, slot, after = parts.groups()
-            field = after if re.fullmatch(_NEIGHBOUR, before) and after else None if after else before
-            ours = field and (
-                fields.get(field)
-                or fields.get(re.sub(rf"^(?:ncell|neighbou?r(?:cell)?|neigh|nbr|nb|nc(?!i)|n)", "", field))
-            )
-            if ours and name not in taken:
-                found.setdefault(f"{ours}:{int(slot)}", name)
+        if name not in taken and (numbered := _numbered(name)):
+            found.setdefault(numbered, name)
     return {ours: header for ours, header in (found | dict(mapping)).items() if header}
+
+
+def _numbered(name: str) -> str | None:
+    """`n2rsrp`, `neighbourrsrp2` and `rsrp2` all give `rsrp:2`."""
+    parts = _NUMBER_FIRST.fullmatch(name) or _NUMBER_LAST.fullmatch(name)
+    return parts and f"{_FIELDS[parts['field']]}:{int(parts['slot'])}"
 
 
 def missing(table: Table, mapping: Mapping[str, str], *, positions: bool) -> list[str]:

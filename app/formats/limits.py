@@ -10,6 +10,7 @@ MAX_UNPACKED_BYTES = 512 * 2**20  # a million readings take 70 MB as CSV and 120
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000  # G-NetTrack writes 390
 MAX_ZIP_ENTRIES = 20_000  # SigCap writes a file a scan
+MAX_LOGS_IN_ZIP = 500  # files that are more than one scan
 MAX_JSON_DEPTH = 32
 MAX_CELLS_IN_SCAN = 128
 

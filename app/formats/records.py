@@ -1,13 +1,13 @@
 """JSON: finding the list of records, and reading the fields that a format asks for."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import msgspec
 import polars as pl
 
-from app.formats.errors import UnreadableError, UnrecognisedError
+from app.formats.errors import NoScansError, UnreadableError, UnrecognisedError
 from app.formats.limits import check_nesting, check_rows
 
 _BATCH = 20_000  # records parsed at once: a parser's tree is many times the size of its text
@@ -21,13 +21,16 @@ class Records:
     items: list[msgspec.Raw]
     keys: frozenset[str]  # those of the first records, which tell the format
     alone: bool = False  # the file is one scan, and its neighbours in a zip carry on its track
+    first_number: int = 1
+
+    def batches(self) -> Iterator[Self]:
+        for start in range(0, len(self.items), _BATCH):
+            yield replace(self, items=self.items[start : start + _BATCH], first_number=start + 1)
 
     def read(self, fields: Mapping[str, Any]) -> pl.DataFrame:
-        """`line`, the record's number from 1, and `fields`, where `str` is any scalar: {"a": str, "b": [{"c": str}]}."""
-        kind = _to_type(fields)
-        starts = range(0, len(self.items), _BATCH)
-        frame = pl.concat(self._decode(start, min(start + _BATCH, len(self.items)), kind) for start in starts)
-        return frame.with_row_index("line", 1).with_columns(scan="line", skip=pl.lit(None, pl.String))
+        """`line`, the record's number, and `fields`, in which `str` is any scalar: {"a": str, "b": [{"c": str}]}."""
+        frame = self._decode(0, len(self.items), _to_type(fields))
+        return frame.with_row_index("line", self.first_number).with_columns(scan="line", skip=pl.lit(None, pl.String))
 
     def _decode(self, start: int, end: int, kind: pl.DataType) -> pl.DataFrame:
         try:
@@ -38,7 +41,7 @@ class Records:
                 middle = (start + end) // 2
                 return pl.concat([self._decode(start, middle, kind), self._decode(middle, end, kind)])
             raise UnreadableError(
-                f"Record {end} has the wrong shape: a list, an object or a number stands where another is expected."
+                f"Record {self.first_number + start} has the wrong shape: a list or an object is out of place."
             ) from error
 
 
@@ -67,7 +70,7 @@ def find_records(text: bytes) -> Records:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise UnreadableError(f"The file is not valid JSON: {error}.") from error
     if not items:
-        raise UnrecognisedError("The JSON's list of scans is empty.")
+        raise NoScansError("The JSON's list of scans is empty.")
     return Records(
         items, frozenset(key for item in first for key in item), alone=items[0] is documents[0] and len(items) == 1
     )

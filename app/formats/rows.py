@@ -1,15 +1,18 @@
 """From the text that a format picked out of a file to typed rows, each usable or marked with the reason why not.
 
-A format gives one row a reading, with `line` and any of: the columns of `values.COLUMNS`; `track`, `time`, `lat`, `lon`,
-`accuracy`; `radio`, the type; `scan`, which groups rows that have no time; `slot`, where one line holds several cells;
-and `skip`, a reason of its own.
+A format gives one row a reading, with `line` and any of: the columns of `values.COLUMNS`; `track`, `time`, `lat`,
+`lon`, `accuracy`; `radio`, the type; `scan`, which groups rows that have no time; `slot`, where one line holds several
+cells; and `skip`, a reason of its own.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
 
 from app.formats import values as rules
 from app.formats.errors import UnreadableError
+from app.formats.limits import check_rows
 from app.formats.spellings import MISSING, to_flags, to_numbers
 from app.formats.times import Clock, to_milliseconds
 
@@ -48,6 +51,9 @@ def to_rows(frame: pl.DataFrame, clock: Clock, unit: str, warnings: list[str]) -
     others = [radio for radio in radios if radio.strip().lower() not in MISSING and not rules.is_lte(radio[:32])]
     frame = mark(frame.with_columns(pl.col("skip").cast(Reason)), pl.col("radio").is_in(others), "not_lte")
     judged, lines = frame["skip"].is_null(), frame["line"]
+    if len(overlong := lines.filter(frame["skip"] == "too_many_fields")) > max(1, len(frame) // 10):
+        # Its rows that end in empty fields have shifted too, and nothing shows it.
+        raise UnreadableError(f"Line {overlong[0]} and {len(overlong) - 1:,} others have {REASONS['too_many_fields']}.")
 
     def complain(name: str, rows: pl.Series, fault: str, good: int) -> None:
         """A few faults are dropped with a warning. An essential column that is mostly faults is in another unit."""
@@ -95,6 +101,25 @@ def to_rows(frame: pl.DataFrame, clock: Clock, unit: str, warnings: list[str]) -
         pl.when(pl.col("accuracy").is_between(0, 1e8, "right")).then("accuracy"),
     )
     return mark(typed, (lat.abs() > 90) | (lon.abs() > 180), "bad_position")
+
+
+def stack(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Join the parts of a large file. Text is bulky, so each part first sheds what it can."""
+
+    def shrink(column: pl.Series) -> pl.Series:
+        if column.dtype != pl.String or column.name not in (*rules.COLUMNS, *_POSITION):
+            return column
+        numbers = column.cast(pl.Int64 if column.name in rules.WHOLE_NUMBERS else pl.Float64, strict=False)
+        return numbers if numbers.count() == column.count() else column
+
+    used = (*rules.COLUMNS, *_POSITION, *_ABSENT)
+    shrunk, count = [], 0
+    for part in parts:
+        shrunk.append(
+            part.select("line", *(shrink(column) for column in part if column.name in used and column.count()))
+        )
+        check_rows(count := count + len(part))
+    return pl.concat(shrunk, how="diagonal_relaxed")
 
 
 def mark(rows: pl.DataFrame, condition: pl.Expr, reason: str) -> pl.DataFrame:

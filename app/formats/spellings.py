@@ -2,25 +2,8 @@
 
 import polars as pl
 
-MISSING = [
-    "",
-    "-",
-    "--",
-    "---",
-    "?",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "nan",
-    "null",
-    "none",
-    "nil",
-    "unknown",
-    "\\n",
-    "—",
-    "–",
-]  # noqa: RUF001
+MISSING = ["", "-", "--", "---", "\u2013", "\u2014", "?", "\\n"]
+MISSING += ["na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nil", "unknown"]
 _TRUE = ["true", "t", "yes", "y", "x", "serving", "registered", "primary", "wahr", "vrai", "verdadero", "ja"]
 _FALSE = ["false", "f", "no", "n", "neighbour", "neighbor", "falsch", "faux", "falso", "nein"]
 

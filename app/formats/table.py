@@ -3,7 +3,8 @@
 import csv
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from app.formats.values import WHOLE_NUMBERS
 _SEPARATORS = (",", ";", "\t", "|")
 _HEADER_LINES = 50  # how far down a header may be
 _HEADER_BYTES = 2**18
+_PART_BYTES = 2**23
 _DECIMALS = ("lat", "lon", "accuracy", "rsrp", "rsrq", "rssi", "sinr")
 
 
@@ -31,9 +33,22 @@ class Table:
     header_line: int  # counted from 1; 0 when there is no header
     header: tuple[str, ...]
     names: Mapping[str, int]  # plain name -> the first column that has it
+    lines_left_out: int = 0  # between the header and the first row
 
     def has(self, *headers: str) -> bool:
         return all(plain_name(header) in self.names for header in headers)
+
+    def parts(self) -> Iterator[Self]:
+        """A few megabytes at a time, for a wide table that quotes no line breaks."""
+        *_, body = self.text[:_HEADER_BYTES].split(b"\n", self.header_line)
+        start, lines_before = min(len(self.text), _HEADER_BYTES) - len(body), self.header_line
+        header = self.text[:start]
+        while True:
+            end = self.text.find(b"\n", start + _PART_BYTES) + 1 or len(self.text)
+            yield replace(self, text=header + self.text[start:end], lines_left_out=lines_before - self.header_line)
+            if end == len(self.text):
+                return
+            start, lines_before = end, lines_before + self.text.count(b"\n", start, end)
 
     def read(self, columns: Mapping[str, str], *, ragged: bool = False, complete: bool = False) -> pl.DataFrame:
         """`line` and the named columns, {our name: header}, without empty rows and repeats of the header.
@@ -94,7 +109,7 @@ class Table:
             raise_if_empty=False,
         )
         named = rows.select(pl.nth(index).alias(name) for name, index in wanted.items())
-        return named.with_row_index("line", self.header_line + 1).collect()
+        return named.with_row_index("line", self.header_line + self.lines_left_out + 1).collect()
 
 
 def candidates(text: bytes) -> Iterator[Table]:

@@ -9,6 +9,7 @@ import polars as pl
 from app.formats.errors import UnreadableError
 from app.formats.spellings import MISSING, to_numbers
 
+NO_ZONE = "The times name no zone and were read as UTC. Give `timezone` if they are local."
 _MONTHS = {name.lower(): str(number) for number, name in enumerate(calendar.month_abbr) if name}
 _CLOCK = (
     r"(?:[\st_,-]+(?:at )?(?<hour>\d{1,2})[:.h-]?(?<minute>\d\d)(?:[:.-]?(?<second>\d\d)(?:[.,:](?<fraction>\d+))?)?)?"
@@ -119,7 +120,7 @@ def _from_local(local: pl.Series, clock: Clock, warnings: list[str]) -> pl.Serie
     if local.null_count() == len(local):
         return local
     if clock.timezone is None:
-        warnings.append("The times name no zone and were read as UTC. Give `timezone` if they are local.")
+        warnings.append(NO_ZONE)
         return local
     # In the hour that autumn repeats, the second pass begins where the clock steps back.
     stepped_back = (local.forward_fill().diff() < -1_800_000).fill_null(False).cum_sum() > 0

@@ -1,100 +1,58 @@
-"""Which scans form one device's continuous recording, and the way from stored scans to the science."""
-
-import math
-from collections import deque
+"""The one way from scans, parsed or stored, to the science."""
 
 import numpy as np
 import polars as pl
 
-from models.arrays import Floats, Ints, starts_of
+from app.formats.flags import find_flags
+from app.formats.recordings import join_overlaps, label_tracks, metres_apart
+from models.arrays import starts_of
 from models.scans import FIELDS, Tracks
 
-METRES_PER_DEGREE = 111_195
-GAP_S = 120  # a window reaches no further back
-NAMED_GAP_S = 1_800  # a file that names its tracks is believed for longer
-UNTIMED_STEP_M = 500
-_FIX_SLACK_M = 200
-_TOP_SPEED_M_S = 70
-_DEVICES_AT_ONCE = 16  # under one name
-
-
-def metres_apart(lat1: Floats, lon1: Floats, lat2: Floats, lon2: Floats) -> Floats:
-    """On a flat map, which is close enough for thresholds."""
-    east = ((lon2 - lon1 + 180) % 360 - 180) * np.cos(np.radians(lat1))
-    distance: Floats = METRES_PER_DEGREE * np.hypot(lat2 - lat1, east)
-    return distance
-
-
-def label_tracks(scans: pl.DataFrame) -> Ints:
-    """A track number for each row, counted from 0 in the order in which the tracks begin.
-
-    Each upload's scans of one name are cut at gaps, and pieces of one name are then joined end to start. So a track
-    may span uploads, while two devices that record at once, and two days that both say `track=1`, stay apart.
-    """
-    if scans.is_empty():
-        return np.empty(0, np.int64)
-    survey = pl.col("survey").rank("dense") if "survey" in scans.columns else pl.lit(0)
-    ordered = (
-        scans.select("scan", "time", "lat", "lon", name=pl.col("track").rank("dense").fill_null(0), survey=survey)
-        .with_row_index("row")
-        .sort("name", "survey", "time", "scan")
-    )
-    name, lat, lon = (ordered[column].to_numpy() for column in ("name", "lat", "lon"))
-    time_s = (ordered["time"] / 1000).to_numpy()
-    gap_s, step_m = np.diff(time_s), metres_apart(lat[:-1], lon[:-1], lat[1:], lon[1:])
-    far = step_m > np.where(np.isnan(gap_s), UNTIMED_STEP_M, _FIX_SLACK_M + _TOP_SPEED_M_S * gap_s)
-    cut = np.where(name[1:] > 0, gap_s > NAMED_GAP_S, (gap_s > GAP_S) | far)
-    cut |= np.diff(ordered.select(pl.struct("name", "survey", pl.col("time").is_null()).rle_id()).to_series()) > 0
-
-    first = np.flatnonzero(np.r_[True, cut])
-    last = np.r_[first[1:], len(name)] - 1
-    points = np.c_[time_s, lat, lon]
-    head = first[_join(name[first], points[first], points[last])]
-    by_start = np.lexsort((ordered["scan"].to_numpy()[head], time_s[head]))
-    number = np.empty(len(head), np.int64)
-    number[by_start] = np.cumsum(np.r_[False, np.diff(head[by_start]) != 0])
-    labels = np.empty(len(name), np.int64)
-    labels[ordered["row"].to_numpy()] = np.repeat(number, last - first + 1)
-    return labels
-
-
-def _join(name: Ints, starts: Floats, ends: Floats) -> Ints:
-    """For each piece, the first piece of its track. Points are (time_s, lat, lon)."""
-    head = np.arange(len(name))
-    pieces = np.flatnonzero((np.bincount(name)[name] > 1) & ~np.isnan(starts[:, 0]))
-    pieces = pieces[np.lexsort((starts[pieces, 0], name[pieces]))]
-    open_ends: deque[tuple[int, float, float, float]] = deque(maxlen=_DEVICES_AT_ONCE)
-    current = -1
-    columns = (pieces, name[pieces], starts[pieces], ends[pieces])
-    for piece, its_name, (time_s, lat, lon), end in zip(*(column.tolist() for column in columns), strict=True):
-        if its_name != current:
-            open_ends.clear()
-            current = its_name
-        longest_s, shrink = NAMED_GAP_S if its_name else GAP_S, math.cos(math.radians(lat))
-        nearest, nearest_m = None, math.inf
-        for candidate in open_ends:
-            if 0 <= (gap_s := time_s - candidate[1]) <= longest_s:
-                step_m = METRES_PER_DEGREE * math.hypot(lat - candidate[2], (lon - candidate[3]) * shrink)
-                if step_m < nearest_m and step_m <= _FIX_SLACK_M + _TOP_SPEED_M_S * gap_s:
-                    nearest, nearest_m = candidate, step_m
-        if nearest:
-            open_ends.remove(nearest)
-            head[piece] = nearest[0]
-        open_ends.append((head[piece], *end))
-    return head
+__all__ = ["in_track_order", "label_tracks", "metres_apart", "to_tracks"]
 
 
 def to_tracks(scans: pl.DataFrame, readings: pl.DataFrame) -> Tracks:
-    """Scans that carry no flag, as arrays. `scans` may have a `survey` column: see `label_tracks`."""
+    """The scans that are not doubtful, as arrays. `scans` may say in `survey` which upload each came in."""
     scans = scans.filter(pl.col("flag").is_null())
-    scans = scans.with_columns(label=label_tracks(scans)).sort("label", "time", "scan")
-    place = scans.select("scan").with_row_index("place")
-    rows = readings.join(place, on="scan", maintain_order="left").sort("place", maintain_order=True)
-    return Tracks(
+    several = "survey" in scans and scans["survey"].n_unique() > 1
+    if several:
+        scans = _without_second_exports(scans, readings)
+    scans, readings = in_track_order(scans, readings)
+    tracks = Tracks(
         track=scans["label"].to_numpy(writable=True),
         time_s=(scans["time"] / 1000).to_numpy(writable=True),
         lat=scans["lat"].to_numpy(writable=True),
         lon=scans["lon"].to_numpy(writable=True),
-        start=starts_of(np.bincount(rows["place"].to_numpy(), minlength=len(scans))),
-        readings=rows.select(pl.col(FIELDS).cast(pl.Float64)).to_numpy(order="c", writable=True),
+        start=starts_of(np.bincount(readings["scan"].to_numpy(), minlength=len(scans))),
+        readings=readings.select(pl.col(FIELDS).cast(pl.Float64)).to_numpy(order="c", writable=True),
     )
+    if several and scans.n_unique(["label", "survey"]) > scans["label"].n_unique():
+        # A radio or a fix can stay frozen through many batches, each too short to show it.
+        return tracks.select(find_flags(scans, readings).is_null().to_numpy())
+    return tracks
+
+
+def in_track_order(scans: pl.DataFrame, readings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Gives the scans `label`, their track's number, and numbers them anew from 0 by track and time."""
+    scans = scans.with_columns(label=label_tracks(scans)).sort("label", "time", "scan")
+    number = pl.int_range(len(scans), eager=True)
+    readings = readings.with_columns(
+        pl.col("scan").replace_strict(scans["scan"], number, default=None, return_dtype=pl.Int64)
+    )
+    readings = readings.drop_nulls("scan")
+    if not readings["scan"].is_sorted():
+        readings = readings.sort("scan", maintain_order=True)
+    return scans.with_columns(scan=number), readings
+
+
+def _without_second_exports(scans: pl.DataFrame, readings: pl.DataFrame) -> pl.DataFrame:
+    """One recording exported in two formats is stored twice, as their fields and precision differ. Use it once."""
+    moment = pl.struct(pl.col("time") // 1000, pl.col("lat", "lon").round(5))
+    alike = scans.drop_nulls("time").with_columns(moment=moment.hash()).filter(pl.col("moment").is_duplicated())
+    heard = readings.join(alike.select("scan"), on="scan", how="semi", maintain_order="left")
+    first = heard.unique("scan", keep="first").select(
+        "scan", cell=pl.coalesce("pci", "eci"), level=pl.col("rsrp").round()
+    )
+    twins = alike.join(first, on="scan").sort("scan").with_columns(twin=pl.struct("moment", "cell", "level").hash())
+    later = twins.filter(pl.col("survey") != pl.col("survey").first().over("twin"))
+    return join_overlaps(scans, twins).join(later.select("scan"), on="scan", how="anti")

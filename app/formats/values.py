@@ -44,7 +44,7 @@ RULES = {
 }
 UNAVAILABLE = 2**31 - 1  # and anything beyond it, such as the 32-bit and 64-bit maximums
 UNKNOWN_ID = 65535  # inside the range of ECI and EARFCN, yet never one
-# RSSI sums 12 or more subcarriers and RSRP is one. The least real gap seen, on NB-IoT, is 7.5 dB; false ones are near 0.
+# RSSI sums 12 or more subcarriers and RSRP is one. The least real gap, on NB-IoT, is 7.5 dB; false ones are near 0.
 MIN_RSSI_OVER_RSRP_DB = 5
 FILLER_RSSI = -51
 

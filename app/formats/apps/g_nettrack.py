@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from app.formats.rows import stack
 from app.formats.shapes import one_row_a_slot, with_eci, with_operator
 from app.formats.spellings import number, word
 from app.formats.table import Table
@@ -47,6 +48,10 @@ def recognises(table: Table) -> bool:
 
 
 def read(table: Table) -> pl.DataFrame:
+    return stack(map(_read_part, table.parts()))
+
+
+def _read_part(table: Table) -> pl.DataFrame:
     columns = _SERVING | {f"second_{name}": f"SecondCell_{header}" for name, header in _SECOND.items()}
     neighbours = {f"{name}:{slot}": f"{header}{slot}" for slot in _SLOTS for name, header in _NEIGHBOUR.items()}
     lines = table.read(

@@ -27,7 +27,7 @@ _NEOSTUMBLER = {
 
 
 def recognises_json(records: Records) -> bool:
-    return bool(records.keys & {"cellTowers", "position"})
+    return bool(records.keys & {"cellTowers", "position", "wifiAccessPoints", "bluetoothBeacons"})
 
 
 def read_json(records: Records) -> pl.DataFrame:

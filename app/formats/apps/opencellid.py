@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from app.formats.apps.towers import LARGEST_GSM_ID
 from app.formats.errors import UnreadableError
 from app.formats.spellings import number, word
 from app.formats.table import Table
@@ -9,7 +10,6 @@ from app.formats.table import Table
 _COLUMNS = {"time": "measured_at", "accuracy": "rating", "radio": "act", "eci": "cellid", "level": "signal"} | {
     name: name for name in ("lat", "lon", "mcc", "mnc", "lac", "tac", "psc", "pci", "ta")
 }
-_LARGEST_GSM_ID = 65_535
 
 
 def recognises(table: Table) -> bool:
@@ -19,11 +19,11 @@ def recognises(table: Table) -> bool:
 def read(table: Table) -> pl.DataFrame:
     if _is_cell_list(table):
         raise UnreadableError(
-            "This is a list of estimated cell positions, not a survey. Upload measurements: what a phone heard, and where."
+            "This is a list of estimated cell positions, not a survey. Upload what a phone heard, and where."
         )
     rows = table.read(_COLUMNS, complete=True)
     moment = pl.struct("time", "lat", "lon")
-    lte = (number("eci") > _LARGEST_GSM_ID) | number("pci").is_not_null()
+    lte = (number("eci") > LARGEST_GSM_ID) | number("pci").is_not_null()
     return rows.with_columns(
         asu=number("level", whole=False).replace(0, None),  # ASU or dBm, which the sign tells apart
         tac=pl.coalesce(number("tac"), number("lac")),

@@ -1,5 +1,6 @@
 """The names of a cell's fields in the geolocate and geosubmit protocols. The API imports this, so no polars."""
 
+LARGEST_GSM_ID = 65_535
 TOWER_FIELDS = {
     "radio": "radioType",
     "mcc": "mobileCountryCode",

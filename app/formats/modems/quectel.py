@@ -11,6 +11,7 @@ _FILLER_RSRP = -140
 
 def read(lines: list[list[str]]) -> list[Cell]:
     cells: list[Cell] = []
+    cell: Cell
     for fields in lines:
         if fields[0].startswith("NEIGHBO"):
             radio, *values = fields[1:] or [""]
