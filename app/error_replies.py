@@ -8,7 +8,7 @@ import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import iter_route_contexts
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -19,6 +19,7 @@ from app.problems import InvalidError, ProblemError, UnavailableError, problem_b
 
 PROBLEM_JSON = "application/problem+json"
 FAULTS_SHOWN = 5
+FAULTS_READ = 2000  # Listing each takes a kilobyte.
 
 
 class Problem(BaseModel):
@@ -39,6 +40,12 @@ def invalid(faults: Sequence[Any]) -> InvalidError:
     if len(faults) > FAULTS_SHOWN:
         sentences.append(f"And {len(faults) - FAULTS_SHOWN} more.")
     return InvalidError(" ".join(sentences))
+
+
+def invalid_json(error: ValidationError) -> InvalidError:
+    if error.error_count() > FAULTS_READ:
+        return InvalidError(f"body: {error.error_count():,} fields are unknown or wrong. /docs has the right shape.")
+    return invalid(error.errors(include_url=False, include_input=False))
 
 
 def problem_reply(body: dict[str, Any], headers: Any = None) -> Response:

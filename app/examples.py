@@ -15,7 +15,7 @@ def _cells(step: int) -> list[dict[str, Any]]:
 
 def _survey() -> str:
     columns = ("earfcn", "pci", "eci", "serving", "rsrp", "rsrq")
-    rows = [("track", "time", "lat", "lon", *columns)]
+    rows: list[tuple[str, ...]] = [("track", "time", "lat", "lon", *columns)]
     for hour in (7, 8, 9):
         for step in range(_STEPS):
             scan = f"simulated-{hour}", f"2026-05-04T{hour:02}:00:{step:02}Z", f"{51.49 + step / 10_000:.4f}", "7.4122"

@@ -12,7 +12,7 @@ from app.error_replies import documented
 from app.keys.guards import Guard
 from app.problems import InvalidError, OverLimitError
 
-MAX_BODY_BYTES = 4_000_000  # Uploads have a limit of their own.
+MAX_BODY_BYTES = 250_000  # Routes that take scans have limits of their own.
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 

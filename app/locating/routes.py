@@ -11,7 +11,7 @@ from fastapi import Request, Response
 from pydantic import TypeAdapter, ValidationError
 
 from app.catalogue.cache import ModelCache
-from app.error_replies import documented, invalid
+from app.error_replies import documented, invalid_json
 from app.formats.errors import UnreadableError
 from app.formats.window import to_window
 from app.keys.caller import Caller
@@ -19,34 +19,43 @@ from app.keys.guards import Locator
 from app.locating import shapes
 from app.locating.locator import locate_window, named_model
 from app.problems import InvalidError, NotLocatedError, OverLimitError, ProblemError
-from app.routing import MAX_BODY_BYTES, DirectRoute, api_router, documented_as
+from app.routing import DirectRoute, api_router, documented_as
 from models.errors import NotHereError
 from models.scans import Window
 
+MAX_REQUEST_BYTES = 4_000_000
+# Parsed, a value takes hundreds of bytes, however short its text. 600 scans of 20 full readings have 160,000.
+MAX_VALUES = 200_000
 MAX_BATCH_BYTES = 32_000_000  # Each way.
 # A batch lets other requests in this often.
 BATCH_SLICE_S = 0.005
-
-router = api_router("locate", DirectRoute)
-router.responses |= documented(409)
 
 OneBody = Annotated[bytes, *documented_as(shapes.LocateRequest)]
 BatchBody = Annotated[bytes, *documented_as(shapes.BatchRequest)]
 
 
-class UnparsedBatch(msgspec.Struct, forbid_unknown_fields=True):
-    """Requests are parsed one at a time, so that a batch takes little memory and a bad one fails alone."""
+# A batch is only split here, so that it takes little memory and a bad request fails alone. Its requests go into a
+# fixed number of places, because a list would be built to its end before its length was checked.
+_Places = msgspec.defstruct(
+    "Places",
+    [(f"_{n}", msgspec.Raw, None) for n in range(shapes.MAX_BATCH)],
+    array_like=True,
+    forbid_unknown_fields=True,
+)
+_split = msgspec.json.Decoder(msgspec.defstruct("Batch", [("requests", _Places)], forbid_unknown_fields=True)).decode
+_validate = TypeAdapter(shapes.LocateRequest).validator.validate_json
 
-    requests: Annotated[list[msgspec.Raw], msgspec.Meta(max_length=shapes.MAX_BATCH)]
+
+class WindowRoute(DirectRoute):
+    max_bytes = MAX_REQUEST_BYTES
 
 
 class BatchRoute(DirectRoute):
     max_bytes = MAX_BATCH_BYTES
 
 
-_validate = TypeAdapter(shapes.LocateRequest).validator.validate_json
-_split = msgspec.json.Decoder(UnparsedBatch).decode
-batch_router = api_router("locate", BatchRoute)
+router, batch_router = api_router("locate", WindowRoute), api_router("locate", BatchRoute)
+router.responses |= documented(409)
 
 
 @router.post("/locate", response_model=shapes.Answer)
@@ -59,7 +68,7 @@ async def locate(body: OneBody, caller: Locator, request: Request) -> Response:
 async def locate_batch(body: BatchBody, caller: Locator, request: Request) -> Response:
     """Many windows at once. Each result is an answer or a problem, and each counts against the key's rate limit."""
     try:
-        requests = _split(body).requests
+        requests = [one for one in msgspec.structs.astuple(_split(body).requests) if one is not None]
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         expected = f'Send {{"requests": [...]}} with at most {shapes.MAX_BATCH} requests.'
         raise InvalidError(f"body: {str(error)[:200]}. {expected}") from None
@@ -70,8 +79,6 @@ async def locate_batch(body: BatchBody, caller: Locator, request: Request) -> Re
     since = yielded_at = time.monotonic()
     for one in requests:
         try:
-            if len(one) > MAX_BODY_BYTES:
-                raise OverLimitError(f"This request is over the limit of {MAX_BODY_BYTES / 1e6:g} MB.")
             results.append(await _answer(service.models, caller, bytes(one), since))
         except ProblemError as problem:
             results.append(orjson.dumps(problem.body()))
@@ -113,11 +120,14 @@ router.include_router(batch_router)
 
 
 def _parse(body: bytes) -> tuple[shapes.LocateRequest, Window, list[str]]:
+    if len(body) > MAX_VALUES and (len(body) > MAX_REQUEST_BYTES or sum(map(body.count, b",[{")) > MAX_VALUES):
+        limits = f"{MAX_REQUEST_BYTES / 1e6:g} MB and {MAX_VALUES:,} values"
+        raise OverLimitError(f"A request may hold {limits}. Send fewer scans.")
     try:
         asked: shapes.LocateRequest = _validate(body)
         return asked, *to_window(asked["scans"])
     except ValidationError as error:
-        raise invalid(error.errors(include_url=False, include_input=False)) from None
+        raise invalid_json(error) from None
     except UnreadableError as error:
         raise InvalidError(str(error)) from None
 

@@ -45,8 +45,8 @@ def _digested(scans: pl.DataFrame, readings: pl.DataFrame) -> pl.DataFrame:
     """Adds a digest of each scan's readings, in any order, and which of its equals the scan is."""
     values = {name: pl.col(name).cast(kind) for name, kind in _VALUES.items()}
     # An RSSI beside an RSRP is judged by the rest of its track, so two exports may differ in whether they keep it.
-    values["rssi"] = pl.when(pl.col("rsrp").is_null()).then(values["rssi"])
-    digest = pl.struct(**values).hash() // 1024  # Room for the sum.
+    values["rssi"] = pl.when(pl.col("rsrp").is_null()).then(values["rssi"]).alias("rssi")
+    digest = pl.struct(list(values.values())).hash() // 1024  # Room for the sum.
     theirs = readings.join(scans, on="scan", how="semi").select("scan", digest=digest)
     digested = scans.join(theirs.group_by("scan").sum(), on="scan").sort("scan")
     return digested.with_columns(occurrence=pl.col("scan").rank("ordinal").over(_CONTENT) - 1)

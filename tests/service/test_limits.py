@@ -3,12 +3,19 @@ import pytest
 CELL = {"pci": 1, "rsrp": -90}
 
 
-@pytest.mark.parametrize(("path", "limit_mb"), [("/locate", 4), ("/train", 4), ("/locate/batch", 32)])
+@pytest.mark.parametrize(("path", "limit_mb"), [("/locate", 4), ("/train", 0.25), ("/locate/batch", 32)])
 def test_a_body_over_the_limit_is_refused_with_or_without_a_length(client, path, limit_mb):
-    for content in (b" " * (limit_mb * 10**6 + 1), iter([b" " * 10**6] * limit_mb + [b" "])):
+    full = b" " * int(limit_mb * 10**6)
+    for content in (full + b" ", iter([full, b" "])):
         reply = client.post(path, content=content)
         assert (reply.status_code, f"{limit_mb} MB" in reply.json()["detail"]) == (413, True)
-    assert client.post(path, content=b" " * limit_mb * 10**6).status_code == 422
+    assert client.post(path, content=full).status_code == 422
+
+
+def test_a_request_of_too_many_values_is_refused_unparsed(client):
+    crowded = {"scans": [{}] * 100_001}
+    assert "200,000 values" in client.post("/locate", json=crowded).json()["detail"]
+    assert client.post("/locate/batch", json={"requests": [crowded]}).json()["results"][0]["status"] == 413
 
 
 def test_an_upload_over_the_limit_is_refused(local):
