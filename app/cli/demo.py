@@ -30,6 +30,7 @@ SCAN_SHOWN = 120
 def demo(
     port: Port = 8000,
     effort: Annotated[Effort, typer.Option(help="How much time to spend on training.")] = "quick",
+    epochs: Annotated[int | None, typer.Option(help="By default, --effort decides.")] = None,
     scale: Annotated[float, typer.Option(min=0.02, max=100, help="The area, in campuses.")] = 1.0,
 ) -> None:
     """Start the service, survey a simulated campus, train on it, locate a window, and keep serving."""
@@ -60,7 +61,7 @@ def demo(
 
         model_id = client.site(site)["active_model_id"]
         _step("3. Training: done in an earlier run" if model_id else "3. Training")
-        model_id = model_id or training.follow(client, client.train(site, effort=effort))["model_id"]
+        model_id = model_id or training.follow(client, client.train(site, effort=effort, epochs=epochs))["model_id"]
         assert model_id is not None
         reports.show_model(client.model(model_id))
 

@@ -8,14 +8,14 @@ import polars as pl
 import sqlalchemy as sa
 
 from app.database import Database
-from app.formats.tracks import label_tracks, metres_apart
+from app.formats.recordings import label_tracks, metres_apart
 from app.maps import geojson
 from app.surveys.runs import runs_of_surveys
 from app.surveys.stored import read_scans, site_frames
 from app.tables import Survey, SurveyRun
 from models.grid import Grid
 
-LONGEST_STROKE_M = 250  # A line between scans further apart would show a road that nobody took.
+LONGEST_STROKE_M = 100  # A line between scans further apart would show a road that nobody took.
 CELL = ("earfcn", "pci", "eci")
 RFC_3339 = "%FT%TZ"
 
@@ -86,7 +86,9 @@ def _strokes(scans: pl.DataFrame) -> pl.DataFrame:
     step_m = metres_apart(np.roll(lat, 1), np.roll(lon, 1), lat, lon)
     begins = pl.col("label").is_first_distinct() | (pl.col("step_m") > LONGEST_STROKE_M)
     begins |= pl.col("lon").diff().abs().fill_null(0) > 180
-    moves = scans.with_columns(step_m=step_m).with_columns(begins=begins).filter(pl.col("begins") | (pl.col("step_m") > 0))
+    moves = (
+        scans.with_columns(step_m=step_m).with_columns(begins=begins).filter(pl.col("begins") | (pl.col("step_m") > 0))
+    )
     moves = moves.select("label", stroke=pl.col("begins").cum_sum(), coordinates=geojson.POSITION)
     return moves.group_by("label", "stroke", maintain_order=True).agg("coordinates")
 

@@ -17,7 +17,9 @@ export const path = (parts, ...values) => String.raw(parts, ...values.map(encode
 
 /** Resolves to the answer as a Blob; rejects with the problem's detail as the message, and its `status`. */
 export function request(method, route, { query = {}, json, file, onProgress, key } = {}) {
-  const search = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value != null && value !== "")));
+  const search = String(
+    new URLSearchParams(Object.entries(query).filter(([, value]) => value != null && value !== "")),
+  );
   return new Promise((resolve, reject) => {
     const xhr = new XMLHttpRequest(); // fetch cannot report the progress of an upload
     xhr.open(method, search ? `${route}?${search}` : route);

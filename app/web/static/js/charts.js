@@ -32,7 +32,11 @@ async function paint(box) {
     line: { color: colour(tone), dash, width: 2 },
   }));
   const axis = { gridcolor: colour("line"), zeroline: false, fixedrange: true, automargin: true };
-  const titled = ({ title, ...rest }) => ({ ...axis, ...rest, title: { text: title, standoff: 6, font: { size: 11 } } });
+  const titled = ({ title, ...rest }) => ({
+    ...axis,
+    ...rest,
+    title: { text: title, standoff: 6, font: { size: 11 } },
+  });
   const layout = {
     width: box.clientWidth,
     height: box.clientHeight,

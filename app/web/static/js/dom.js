@@ -22,7 +22,12 @@ export function fill(element, ...children) {
   return element;
 }
 
-export const note = (text, tone = "plain") => h(`p.note.${tone}`, text);
+/** The service's messages put names in backticks. */
+export const note = (text, tone = "plain") =>
+  h(
+    `p.note.${tone}`,
+    text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", part) : part)),
+  );
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const field = (label, control) => h("label.field", label, control);
 export const options = (pairs, chosen) =>
@@ -54,10 +59,17 @@ export const empty = (title, text, link, href) =>
   h("div.empty", h("h2", title), h("p", text), link && h("a.button.primary", { href }, link));
 
 export const figures = (pairs, size = "normal") =>
-  h(`dl.figures.${size}`, pairs.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  h(
+    `dl.figures.${size}`,
+    pairs.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 
 export function table(heads, rows) {
-  const row = (tag) => (cells) => h("tr", cells.map((cell) => h(tag, cell)));
+  const row = (tag) => (cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h(tag, cell)),
+    );
   return h("div.scroll", h("table", h("thead", row("th")(heads)), h("tbody", rows.map(row("td")))));
 }
 

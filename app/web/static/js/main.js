@@ -22,7 +22,10 @@ function showView() {
 
 async function newSite() {
   const name = h("input", { required: true, maxLength: 64, pattern: "[^.\\/ ][^\\/]*", autofocus: true });
-  const hint = h("p.muted", "An area with its own surveys and models. Its first upload creates it. The name may have no slash.");
+  const hint = h(
+    "p.muted",
+    "An area with its own surveys and models. Its first upload creates it. The name may have no slash.",
+  );
   if (!(await ask("New site", [field("Name", name), hint], "Continue"))) return;
   await refresh(name.value.trim());
   location.hash = "surveys";
@@ -67,7 +70,13 @@ async function start() {
 
 on("data", () => {
   const names = new Set([...state.sites.map(({ name }) => name), state.site]);
-  fill($("#site"), options([...names].map((name) => [name, name]), state.site));
+  fill(
+    $("#site"),
+    options(
+      [...names].map((name) => [name, name]),
+      state.site,
+    ),
+  );
   document.title = `${state.site} · Cellfix`;
 });
 $("#site").onchange = (event) => refresh(event.target.value).catch(toast);

@@ -19,7 +19,8 @@ function ring({ lat, lon }, reachM, corners) {
 }
 
 export const circle = (centre, radiusM, properties) => feature("Polygon", ring(centre, radiusM, 64), properties);
-export const square = (centre, sideM, properties) => feature("Polygon", ring(centre, sideM / Math.SQRT2, 4), properties);
+export const square = (centre, sideM, properties) =>
+  feature("Polygon", ring(centre, sideM / Math.SQRT2, 4), properties);
 
 /** [west, south, east, north], or null when nothing has a position. */
 export function boundsOf(features) {

@@ -3,7 +3,7 @@ import * as api from "../api.js";
 import { $, button, fill, h, options, save } from "../dom.js";
 import { capital, cellName, metres, plural, when, words } from "../format.js";
 import { on, pickedModel, state } from "../state.js";
-import { collection } from "./geometry.js";
+import { collection, feature } from "./geometry.js";
 import { fit, restyle, setStatus, show } from "./map.js";
 
 const COOL = ["#46327e", "#365c8d", "#1f998a", "#6ccd5a", "#f4e225"];
@@ -11,7 +11,14 @@ const HOT = ["#2a9d8f", "#9ccf7c", "#f2cf5b", "#f0803c", "#c4243c"];
 const NOTHING = [];
 
 const LAYERS = {
-  tracks: { label: "Tracks", title: "Surveyed tracks", keys: [["accent", "Track"], ["error", "Flagged scan"]] },
+  tracks: {
+    label: "Tracks",
+    title: "Surveyed tracks",
+    keys: [
+      ["accent", "Track"],
+      ["error", "Flagged scan"],
+    ],
+  },
   coverage: {
     label: "Coverage",
     title: "Tracks through each square",
@@ -21,7 +28,7 @@ const LAYERS = {
   signal: {
     label: "Signal",
     title: "Median RSRP, dBm",
-    ramp: { property: "rsrp", stops: [-120, -108, -96, -84, -72], colours: COOL },
+    ramp: { property: "rsrp", stops: [-120, -105, -90, -75, -60], colours: COOL },
     hint: (p) => `${cellName(p)}\n${p.rsrp == null ? "No RSRP" : `${p.rsrp} dBm`}, ${plural(p.readings, "reading")}`,
   },
   error: {
@@ -77,6 +84,14 @@ function featuresOf(name) {
   return ofSite(name, name === "signal" && $("#cell").value ? JSON.parse($("#cell").value) : undefined);
 }
 
+/** From far away a track is too short to draw, so a dot at its start stands in for it. */
+function withStarts(tracks) {
+  const lines = tracks.features.filter(({ geometry }) => geometry.type === "MultiLineString");
+  const start = ({ geometry, properties }) =>
+    feature("Point", geometry.coordinates[0][0], { ...properties, kind: "start" });
+  return (tracks.drawn ??= [...tracks.features, ...lines.map(start)]);
+}
+
 function trackHint(p) {
   if (p.kind === "flagged") return `Flagged: ${words(p.flag)}\nLeft out of training`;
   return [p.name && `Track ${p.name}`, plural(p.scans, "scan"), p.start && when(p.start)].filter(Boolean).join("\n");
@@ -96,7 +111,7 @@ async function redraw() {
   setStatus("Loading…");
   try {
     const [tracks, { features }, cells] = await Promise.all([
-      state.surveys.length ? ofSite("tracks").then(({ features }) => features) : NOTHING,
+      state.surveys.length ? ofSite("tracks").then(withStarts) : NOTHING,
       featuresOf(name),
       name === "signal" && ofSite("cells"),
     ]);
@@ -132,7 +147,14 @@ function offerCells(cells) {
 }
 
 function showLegend(name, features) {
-  const answer = { title: "Answer", keys: [["estimate", "Located"], ["accent", "True"], ["second", "Likely squares"]] };
+  const answer = {
+    title: "Answer",
+    keys: [
+      ["estimate", "Located"],
+      ["accent", "True"],
+      ["second", "Likely squares"],
+    ],
+  };
   const { title, ramp, keys } = name === "tracks" && replaying ? answer : LAYERS[name];
   const download = () => save(new Blob([JSON.stringify(collection(features))]), `${state.site}-${name}.geojson`);
   const key = ([tone, label]) => h("span.key", h("i", { style: { background: `var(--${tone})` } }), label);
@@ -140,7 +162,11 @@ function showLegend(name, features) {
     $("#legend"),
     h("div.row", h("strong.grow", title)),
     ramp && h("div.ramp", { style: { background: `linear-gradient(90deg, ${ramp.colours})` } }),
-    ramp && h("div.ticks", ramp.stops.map((stop) => h("span", String(stop)))),
+    ramp &&
+      h(
+        "div.ticks",
+        ramp.stops.map((stop) => h("span", String(stop))),
+      ),
     keys && h("div.row.muted", keys.map(key)),
     title !== answer.title && h("div.wide-only", button("Download GeoJSON", download)),
   ).hidden = false;
@@ -153,7 +179,7 @@ fill(
 $("#cell").onchange = redraw;
 on("pick", redraw);
 on("data", () => {
-  const surveys = `${state.site} ${state.surveys.map(({ id }) => id)}`;
+  const surveys = `${state.site} ${state.surveys.map(({ id, scans }) => [id, scans])}`;
   if (surveys !== surveysSeen) {
     [answers, surveysSeen] = [new Map(), surveys];
     offerCells([]);

@@ -17,17 +17,25 @@ let failure;
 export async function startMap() {
   try {
     if (!document.createElement("canvas").getContext("webgl2")) throw new Error("This browser has no WebGL.");
-    const source = { type: "geojson", data: collection([]), tolerance: 0.1 };
-    const style = { version: 8, sources: Object.fromEntries(SOURCES.map((id) => [id, source])), layers: styleLayers(look) };
+    const source = ([id, tolerance]) => [id, { type: "geojson", data: collection([]), tolerance, buffer: 16 }];
+    const style = {
+      version: 8,
+      sources: Object.fromEntries(Object.entries(SOURCES).map(source)),
+      layers: styleLayers(look),
+    };
     const flat = { dragRotate: false, touchPitch: false, maxPitch: 0 };
     const map = new (await mapClass())({ container: "map", style, attributionControl: false, maxZoom: 20, ...flat });
     map.touchZoomRotate.disableRotation();
     map.on("mousemove", (event) => showHint(map, event.point));
     map.on("click", (event) => showHint(map, event.point));
-    map.on("mouseout", hideHint).on("movestart", hideHint);
+    map.on("mouseout", hideHint);
+    map.on("movestart", hideHint);
     map.on("move", () => showScale(map));
-    map.on("dataloading", () => ($("#map").ariaBusy = true)).on("idle", () => ($("#map").ariaBusy = false));
-    map.on("error", ({ sourceId, error }) => toast(sourceId === "streets" ? new Error("The street map could not be loaded.") : error));
+    map.on("dataloading", () => ($("#map").ariaBusy = true));
+    map.on("idle", () => ($("#map").ariaBusy = false));
+    map.on("error", ({ sourceId, error }) =>
+      toast(sourceId === "streets" ? new Error("The street map could not be loaded.") : error),
+    );
     map.once("load", () => resolve(map));
   } catch (error) {
     failure = `${error.message} The map cannot be drawn, but everything else works.`;
@@ -73,7 +81,10 @@ export function keepInView(position) {
 }
 
 function showHint(map, { x, y }) {
-  const near = map.queryRenderedFeatures([[x - 2, y - 2], [x + 2, y + 2]]);
+  const near = map.queryRenderedFeatures([
+    [x - 2, y - 2],
+    [x + 2, y + 2],
+  ]);
   const text = near.map(({ source, properties }) => hints[source]?.(properties)).find(Boolean);
   const tooltip = Object.assign(fill($("#tooltip"), text), { hidden: !text });
   const { clientWidth, clientHeight } = map.getContainer();
@@ -89,6 +100,7 @@ function showScale(map) {
   const mostM = map.unproject([0, y]).distanceTo(map.unproject([100, y]));
   const decade = 10 ** Math.floor(Math.log10(mostM));
   const lengthM = [5, 2, 1].map((step) => step * decade).find((length) => length <= mostM);
+  $("#scale").hidden = map.getZoom() < 3; // it would differ too much across the view
   fill($("#scale"), metres(lengthM)).style.width = `${(100 * lengthM) / mostM}px`;
 }
 
@@ -101,7 +113,8 @@ async function toggleStreets(map) {
     const source = { type: "raster", tiles: [tile_url], tileSize: 256, maxzoom: 19 };
     map.addLayer({ id: "streets", type: "raster", source, paint: streetsPaint() }, map.getLayersOrder()[0]);
   } else {
-    map.removeLayer("streets").removeSource("streets");
+    map.removeLayer("streets");
+    map.removeSource("streets");
   }
   $("#streets").ariaPressed = wanted;
   fill($("#attribution"), wanted && tile_attribution);

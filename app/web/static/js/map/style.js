@@ -1,7 +1,8 @@
 // How each source is drawn, bottom to top. A feature's `hint` is its tooltip.
 import { colour, isDark } from "../theme.js";
 
-export const SOURCES = ["tracks", "squares", "marks", "replay", "answer"];
+// How far each may be simplified, in pixels. Much more would drop whole squares.
+export const SOURCES = { tracks: 0.8, squares: 0.05, marks: 0, replay: 0.4, answer: 0.05 };
 
 const kind = (name) => ["==", ["get", "kind"], name];
 const byZoom = (far, near) => ["interpolate", ["linear"], ["zoom"], 12, far, 17, near];
@@ -20,12 +21,13 @@ export function styleLayers({ tracks, ramp }) {
   const line = (stroke, width, opacity = 1) => ({ "line-color": stroke, "line-width": width, "line-opacity": opacity });
   const isPoint = ["==", ["geometry-type"], "Point"];
   const layers = [
-    ["tracks", "line", true, line(faint, byZoom(1, 2), 0.7)],
-    ["tracks", "circle", ["all", kind("track"), isPoint], dot(["case", lit, accent, faint], byZoom(1.5, 3))],
+    ["tracks", "line", !ramp && ["!", lit], line(faint, byZoom(1, 2), 0.7)],
+    ["tracks", "circle", !ramp && ["all", kind("track"), isPoint], dot(["case", lit, accent, faint], byZoom(1.5, 3))],
     ["tracks", "line", lit, line(accent, byZoom(1.5, 2.2), 0.6)],
+    ["tracks", "circle", kind("start"), dot(accent, ["step", ["zoom"], 5, 10, 0])],
     ["tracks", "circle", ["all", kind("flagged"), lit], dot(colour("error"), 4, 1)],
-    ["squares", "fill", true, { "fill-color": graded, "fill-opacity": 0.9 }],
-    ["squares", "line", true, line(graded, byZoom(3, 0))], // keeps squares visible from far away
+    ["squares", "fill", true, { "fill-color": graded, "fill-opacity": 0.9, "fill-antialias": false }],
+    ["squares", "line", ["<", ["zoom"], 14], line(graded, 2.5)], // keeps squares visible from far away
     ["marks", "circle", true, dot(estimate, 7, 2)],
     ["replay", "line", kind("truth"), line(accent, 3)],
     ["replay", "circle", kind("estimate"), { ...dot(estimate, 2.2), "circle-opacity": 0.55 }],

@@ -15,7 +15,10 @@ export async function explain(request, squareM, truth) {
 }
 
 function card({ position, radius_m, confidence, grid, warnings }, image, truth) {
-  const bar = (p) => [h("span.bar", { style: { width: `${Math.ceil((90 * p) / grid[0].probability)}px` } }), h("span.share", `${(100 * p).toFixed(1)}%`)];
+  const bar = (p) => [
+    h("span.bar", { style: { width: `${Math.ceil((90 * p) / grid[0].probability)}px` } }),
+    h("span.share", `${(100 * p).toFixed(1)}%`),
+  ];
   return h(
     "article.card",
     figures([
@@ -25,15 +28,29 @@ function card({ position, radius_m, confidence, grid, warnings }, image, truth) 
     ]),
     h("h3", "Fingerprint"),
     fingerprint(image),
-    h(`div.columns.${image.cells.length > 9 ? "many" : "few"}`, image.cells.map((cell) => h("span", { title: cellName(cell) }, String(cell.pci ?? cell.eci)))),
-    h("p.muted.small", `${plural(image.cells.length, "cell")}, by PCI. Each has three columns: RSSI, RSRP, and the deviation of RSRQ. The newest scan is at the bottom.`),
-    table(["Likeliest squares", "Probability"], grid.slice(0, SQUARES_LISTED).map((each) => [each.square, bar(each.probability)])),
+    h(
+      `div.columns.${image.cells.length > 9 ? "many" : "few"}`,
+      image.cells.map((cell) => h("span", { title: cellName(cell) }, String(cell.pci ?? cell.eci))),
+    ),
+    h(
+      "p.muted.small",
+      `${plural(image.cells.length, "cell")}, by PCI. Each has three columns: RSSI, RSRP, and the deviation of RSRQ. The newest scan is at the bottom.`,
+    ),
+    table(
+      ["Likeliest squares", "Probability"],
+      grid.slice(0, SQUARES_LISTED).map((each) => [each.square, bar(each.probability)]),
+    ),
     warnings.map((warning) => note(warning, "warning")),
   );
 }
 
 function fingerprint({ pixels }) {
-  const canvas = h("canvas.fingerprint", { width: pixels[0].length, height: pixels.length, role: "img", ariaLabel: "The window's image" });
+  const canvas = h("canvas.fingerprint", {
+    width: pixels[0].length,
+    height: pixels.length,
+    role: "img",
+    ariaLabel: "The window's image",
+  });
   const context = canvas.getContext("2d");
   pixels.forEach((row, y) =>
     row.forEach((value, x) => {
@@ -46,7 +63,11 @@ function fingerprint({ pixels }) {
 }
 
 function features({ position, radius_m, grid }, squareM, truth) {
-  const shade = ({ probability }) => ({ kind: "square", probability, opacity: 0.85 * Math.sqrt(probability / grid[0].probability) });
+  const shade = ({ probability }) => ({
+    kind: "square",
+    probability,
+    opacity: 0.85 * Math.sqrt(probability / grid[0].probability),
+  });
   return [
     circle(position, radius_m, { kind: "radius" }),
     ...grid.filter(({ probability }) => probability > 0.001).map((each) => square(each, squareM, shade(each))),
@@ -56,4 +77,6 @@ function features({ position, radius_m, grid }, squareM, truth) {
 }
 
 export const answerHint = ({ kind, probability }) =>
-  ({ estimate: "Located here", truth: "True position", square: `Probability ${(100 * probability).toFixed(1)}%` })[kind];
+  ({ estimate: "Located here", truth: "True position", square: `Probability ${(100 * probability).toFixed(1)}%` })[
+    kind
+  ];

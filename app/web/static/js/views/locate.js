@@ -15,17 +15,46 @@ const EXAMPLE = `{"scans": [{"cells": [
 ]}]}`;
 
 const model = h("select", { onchange: () => pick({ modelId: model.value }) });
-const confidence = h("select", { onchange: () => repeat?.() }, options([0.5, 0.68, 0.9, 0.95, 0.99].map((p) => [p, percent(p)]), 0.9));
+const confidence = h(
+  "select",
+  { onchange: () => repeat?.() },
+  options(
+    [0.5, 0.68, 0.9, 0.95, 0.99].map((p) => [p, percent(p)]),
+    0.9,
+  ),
+);
 const text = h("textarea", { rows: 5, placeholder: EXAMPLE, spellcheck: false });
 const ownSurvey = button("Replay the latest survey", replayLatestSurvey, "quiet");
 const sources = {
-  "Replay a file": h("div.stack", dropZone("Drop a log to replay", "With GPS, the true track is drawn beside the answers. It is not stored.", ([file]) => replay(file)), ownSurvey),
-  "Paste a window": h("div.stack", field("A /locate request, its scans, or a modem's reply", text), button("Locate", locatePasted, "primary")),
+  "Replay a file": h(
+    "div.stack",
+    dropZone(
+      "Drop a log to replay",
+      "With GPS, the true track is drawn beside the answers. It is not stored.",
+      ([file]) => replay(file),
+    ),
+    ownSurvey,
+  ),
+  "Paste a window": h(
+    "div.stack",
+    field("A /locate request, its scans, or a modem's reply", text),
+    button("Locate", locatePasted, "primary"),
+  ),
 };
 const switches = Object.keys(sources).map((name) => h("button", { onclick: () => chooseSource(name) }, name));
 const [playback, result] = [h("div.stack"), h("div.stack")];
-const form = h("div.card", h("div.segments", switches), Object.values(sources), h("div.pair", field("Model", model), field("Confidence", confidence)));
-const nothing = empty("No model to try", "Locating needs a model, and this site has none yet.", "Train a model", "#train");
+const form = h(
+  "div.card",
+  h("div.segments", switches),
+  Object.values(sources),
+  h("div.pair", field("Model", model), field("Confidence", confidence)),
+);
+const nothing = empty(
+  "No model to try",
+  "Locating needs a model, and this site has none yet.",
+  "Train a model",
+  "#train",
+);
 
 export const view = h("section.stack", nothing, form, playback, result);
 
@@ -64,7 +93,11 @@ function showFailure(message, tone = "error") {
 
 async function showAnswer(scans, isLatest, truth) {
   try {
-    const { card, features, position } = await explain({ scans, ...choices() }, pickedModel().report.options.square_m, truth);
+    const { card, features, position } = await explain(
+      { scans, ...choices() },
+      pickedModel().report.options.square_m,
+      truth,
+    );
     if (!isLatest()) return;
     fill(result, card);
     draw({ answer: features });
@@ -103,7 +136,10 @@ async function replay(file, caveat) {
   const isLatest = begin(() => replay(file, caveat));
   fill(playback, h("div.card", h("h3", file.name), h("progress")));
   try {
-    const located = await api.post("locate/track", { file, query: { ...choices(), cells: true, limit: MOST_REPLAYED } });
+    const located = await api.post("locate/track", {
+      file,
+      query: { ...choices(), cells: true, limit: MOST_REPLAYED },
+    });
     if (!isLatest()) return;
     const scans = located.features;
     const showScan = (index) => {
@@ -113,7 +149,9 @@ async function replay(file, caveat) {
       if (properties.refused) return showFailure(properties.refused, "warning");
       return showAnswer(window, isLatest, properties.true_lat == null ? null : properties);
     };
-    const cut = located.scans > scans.length && `These are the first ${count(scans.length)} of ${count(located.scans)} scans. For all, run cellfix locate.`;
+    const cut =
+      located.scans > scans.length &&
+      `These are the first ${count(scans.length)} of ${count(located.scans)} scans. For all, run cellfix locate.`;
     const notes = [caveat, cut, ...located.warnings].map((each) => each && note(each, "warning"));
     fill(playback, h("div.card", h("h3", file.name), player(scans, showScan), notes));
     draw({ replay: trackFeatures(scans) });
@@ -127,7 +165,13 @@ async function replay(file, caveat) {
 function render() {
   const picked = pickedModel();
   [nothing.hidden, form.hidden, ownSurvey.hidden] = [Boolean(picked), !picked, !state.surveys.length];
-  fill(model, options(state.models.map(({ id, active }) => [id, shortId(id) + (active ? " (active)" : "")]), picked?.id));
+  fill(
+    model,
+    options(
+      state.models.map(({ id, active }) => [id, shortId(id) + (active ? " (active)" : "")]),
+      picked?.id,
+    ),
+  );
   if (picked?.id === modelId) return;
   modelId = picked?.id;
   if (picked && repeat && !view.hidden) repeat();

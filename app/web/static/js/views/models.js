@@ -19,9 +19,21 @@ async function reportOf({ id }) {
 
 function chooser(picked) {
   const row = (model) => {
-    const radio = h("input", { type: "radio", name: "model", checked: model === picked, onchange: () => pick({ modelId: model.id }) });
-    const name = h("div", h("div.row", shortId(model.id), model.active && badge("Active", "good")), h("div.muted.small", when(model.created_at)));
-    return [h("label.check", radio, name), ...["median_m", "mean_m", "p90_m"].map((key) => metres(model.report.errors.fine[key]))];
+    const radio = h("input", {
+      type: "radio",
+      name: "model",
+      checked: model === picked,
+      onchange: () => pick({ modelId: model.id }),
+    });
+    const name = h(
+      "div",
+      h("div.row", shortId(model.id), model.active && badge("Active", "good")),
+      h("div.muted.small", when(model.created_at)),
+    );
+    return [
+      h("label.check", radio, name),
+      ...["median_m", "mean_m", "p90_m"].map((key) => metres(model.report.errors.fine[key])),
+    ];
   };
   return h("div.card", table([plural(state.models.length, "model"), "Median", "Mean", "p90"], state.models.map(row)));
 }
@@ -35,13 +47,19 @@ function heading(model, { errors, data, options: { effort, square_m }, validatio
   };
   const isOlder = model.created_at < activeModel()?.created_at;
   const baseline = errors.wknn?.mean_m;
-  const actions = [button("Delete", remove, "quiet.danger"), button(isOlder ? "Roll back to this" : "Activate", activate, "primary")];
+  const actions = [
+    button("Delete", remove, "quiet.danger"),
+    button(isOlder ? "Roll back to this" : "Activate", activate, "primary"),
+  ];
   return h(
     "article.card",
     h(
       "div",
       h("div.row", h("h2.grow", `Model ${shortId(model.id)}`), model.active && badge("Active", "good")),
-      h("p.muted.small", `${model.recipe}, ${effort} · ${plural(data.scans, "scan")} · ${plural(data.cells, "cell")} · ${count(data.squares)} squares of ${square_m} m`),
+      h(
+        "p.muted.small",
+        `${model.recipe}, ${effort} · ${plural(data.scans, "scan")} · ${plural(data.cells, "cell")} · ${count(data.squares)} squares of ${square_m} m`,
+      ),
     ),
     figures(
       [
@@ -67,12 +85,17 @@ function seriesOf(errors, rival, rivalErrors) {
 }
 
 function comparison(model) {
-  const others = state.models.filter((other) => other !== model).map(({ id, created_at }) => [id, `${shortId(id)}, ${when(created_at)}`]);
+  const others = state.models
+    .filter((other) => other !== model)
+    .map(({ id, created_at }) => [id, `${shortId(id)}, ${when(created_at)}`]);
   const onchange = ({ target }) => {
     rivalId = target.value;
     render();
   };
-  return others.length > 0 && field("Compare with", h("select", { onchange }, options([["", "No other model"], ...others], rivalId)));
+  return (
+    others.length > 0 &&
+    field("Compare with", h("select", { onchange }, options([["", "No other model"], ...others], rivalId)))
+  );
 }
 
 function scoring(model, rival) {
@@ -80,9 +103,17 @@ function scoring(model, rival) {
   const score = async ([file]) => {
     fill(result, h("progress"));
     try {
-      const [own, other] = await Promise.all([model, rival].map((each) => each && api.post(api.path`models/${each.id}/evaluate`, { file })));
+      const [own, other] = await Promise.all(
+        [model, rival].map((each) => each && api.post(api.path`models/${each.id}/evaluate`, { file })),
+      );
       const series = seriesOf(own.errors, rival, other?.errors);
-      fill(result, h("h3", file.name), errorChart(series), errorTable(series), windowsNote(own.windows, own.refused_share));
+      fill(
+        result,
+        h("h3", file.name),
+        errorChart(series),
+        errorTable(series),
+        windowsNote(own.windows, own.refused_share),
+      );
     } catch (error) {
       fill(result, note(error.message, "error"));
     }
@@ -94,7 +125,16 @@ function scoring(model, rival) {
 async function render() {
   const turn = ++latestRender;
   const model = pickedModel();
-  if (!model) return fill(view, empty("No models yet", "Each training job makes a model, with a report on its accuracy.", "Train a model", "#train"));
+  if (!model)
+    return fill(
+      view,
+      empty(
+        "No models yet",
+        "Each training job makes a model, with a report on its accuracy.",
+        "Train a model",
+        "#train",
+      ),
+    );
   const rival = state.models.find(({ id }) => id === rivalId && id !== model.id);
   try {
     const [report, rivalReport] = await Promise.all([reportOf(model), rival && reportOf(rival)]);
@@ -111,14 +151,22 @@ async function render() {
         errorChart(series),
         errorTable(series),
         windowsNote(report.validation.windows, report.refused_share),
-        rival && note("Each model was measured on its own held-out tracks. To compare them on the same ones, score a file below."),
+        rival &&
+          note(
+            "Each model was measured on its own held-out tracks. To compare them on the same ones, score a file below.",
+          ),
       ),
       h("div.card", h("h3", "Does the radius hold?"), radiusTable(report.radius)),
       h("div.card", h("h3", "Error by window length"), windowChart(series)),
       scoring(model, rival),
     );
   } catch (error) {
-    if (turn === latestRender) fill(view, note(error.message, "error"), button("Try again", () => refresh()));
+    if (turn === latestRender)
+      fill(
+        view,
+        note(error.message, "error"),
+        button("Try again", () => refresh()),
+      );
   }
 }
 

@@ -7,21 +7,37 @@ const FRAME_MS = 120;
 
 export function trackFeatures(scans) {
   const tagged = scans.map(({ properties }) => properties).filter(({ true_lat }) => true_lat != null);
-  const line = (track) => feature("LineString", track.map((p) => [p.true_lon, p.true_lat]), { kind: "truth" });
+  const line = (track) =>
+    feature(
+      "LineString",
+      track.map((p) => [p.true_lon, p.true_lat]),
+      { kind: "truth" },
+    );
   const estimates = scans.filter(({ geometry }) => geometry).map(({ geometry }) => geometry.coordinates);
-  return [...[...Map.groupBy(tagged, ({ track }) => track).values()].map(line), feature("MultiPoint", estimates, { kind: "estimate" })];
+  return [
+    ...[...Map.groupBy(tagged, ({ track }) => track).values()].map(line),
+    feature("MultiPoint", estimates, { kind: "estimate" }),
+  ];
 }
 
 /** The scans of the window that ends at `newest`, as /locate takes them. */
 export const windowAt = (scans, newest) =>
-  scans.slice(newest + 1 - scans[newest].properties.window_scans, newest + 1).map(({ properties: { time, cells } }) => (time ? { time, cells } : { cells }));
+  scans
+    .slice(newest + 1 - scans[newest].properties.window_scans, newest + 1)
+    .map(({ properties: { time, cells } }) => (time ? { time, cells } : { cells }));
 
 function summary(scans) {
   const scored = scans.map(({ properties }) => properties).filter(({ error_m }) => error_m != null);
   const errors = Float64Array.from(scored, ({ error_m }) => error_m).sort();
   const held = scored.filter(({ error_m, radius_m }) => error_m <= radius_m).length;
-  const scores = [["Median error", metres(errors[errors.length >> 1])], ["Within the radius", percent(held / scored.length)]];
-  return figures([["Located", `${count(scans.filter(({ geometry }) => geometry).length)} of ${count(scans.length)}`], ...(scored.length ? scores : [])]);
+  const scores = [
+    ["Median error", metres(errors[errors.length >> 1])],
+    ["Within the radius", percent(held / scored.length)],
+  ];
+  return figures([
+    ["Located", `${count(scans.filter(({ geometry }) => geometry).length)} of ${count(scans.length)}`],
+    ...(scored.length ? scores : []),
+  ]);
 }
 
 /** Calls `showScan(index)` for one scan at a time, always the latest one asked for. */

@@ -4,17 +4,30 @@ import { h, table } from "../dom.js";
 import { count, metres, percent } from "../format.js";
 
 export function errorTable(series) {
-  const row = ({ name, errors }) => [name, ...["median_m", "mean_m", "p90_m", "p95_m"].map((key) => metres(errors[key])), percent(errors.square_accuracy)];
+  const row = ({ name, errors }) => [
+    name,
+    ...["median_m", "mean_m", "p90_m", "p95_m"].map((key) => metres(errors[key])),
+    percent(errors.square_accuracy),
+  ];
   return table(["", "Median", "Mean", "p90", "p95", "Square"], series.map(row));
 }
 
 export function errorChart(series) {
-  const lines = series.map(({ errors: { cdf }, ...look }) => ({ ...look, x: cdf.map((p) => p.error_m), y: cdf.map((p) => p.share) }));
+  const lines = series.map(({ errors: { cdf }, ...look }) => ({
+    ...look,
+    x: cdf.map((p) => p.error_m),
+    y: cdf.map((p) => p.share),
+  }));
   // Far enough for every curve's bulk, but not so far that one long tail flattens the others.
   const p90s = series.map(({ errors }) => errors.p90_m);
   const reach = 1.2 * Math.min(Math.max(...p90s), 3 * Math.min(...p90s));
   const share = { title: "Share of windows", range: [0, 1.02], tickformat: ".0%" };
-  return draw(chartBox("Share of windows within each error"), lines, { title: "Error, m", range: [0, reach], hoverformat: ".0f" }, share);
+  return draw(
+    chartBox("Share of windows within each error"),
+    lines,
+    { title: "Error, m", range: [0, reach], hoverformat: ".0f" },
+    share,
+  );
 }
 
 export function windowChart(series) {
@@ -29,7 +42,13 @@ export function windowChart(series) {
 }
 
 export const radiusTable = (radius) =>
-  table(["Confidence asked", "Held the truth", "Median radius"], radius.map((r) => [percent(r.confidence), percent(r.coverage), metres(r.median_m)]));
+  table(
+    ["Confidence asked", "Held the truth", "Median radius"],
+    radius.map((r) => [percent(r.confidence), percent(r.coverage), metres(r.median_m)]),
+  );
 
 export const windowsNote = (windows, refusedShare) =>
-  h("p.muted.small", `${count(windows)} windows, ${percent(refusedShare)} refused. “Square” is how often the best square was the true one.`);
+  h(
+    "p.muted.small",
+    `${count(windows)} windows, ${percent(refusedShare)} refused. “Square” is how often the best square was the true one.`,
+  );

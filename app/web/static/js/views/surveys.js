@@ -15,7 +15,7 @@ let shown = FIRST_SHOWN;
 
 export const view = h(
   "section.stack",
-  dropZone("Drop survey files here", "or click to choose. Exports of phone apps, CSV or JSON, zipped or not.", upload, true),
+  dropZone("Drop survey files here", "or click to choose. App exports, CSV or JSON; zips too.", upload, true),
   h("details", h("summary", "Upload options"), field("Time zone, for files with local times", timezone)),
   uploads,
   list,
@@ -23,14 +23,24 @@ export const view = h(
 
 async function upload(files) {
   const query = { site: state.site, timezone: timezone.value };
-  const rows = files.map((file) => uploads.appendChild(h("div.card", h("h3", file.name), h("p.muted.small", "Waiting"))));
+  const rows = files.map((file) =>
+    uploads.appendChild(h("div.card", h("h3", file.name), h("p.muted.small", "Waiting"))),
+  );
   for (const [i, file] of files.entries()) await uploadOne(file, query, rows[i]);
 }
 
 async function uploadOne(file, query, row) {
   const [bar, status] = [h("progress", { value: 0 }), h("p.muted.small", "Uploading")];
   const finish = (message) =>
-    fill(row, h("div.row", h("h3.grow", file.name), button("Dismiss", () => row.remove(), "quiet")), message);
+    fill(
+      row,
+      h(
+        "div.row",
+        h("h3.grow", file.name),
+        button("Dismiss", () => row.remove(), "quiet"),
+      ),
+      message,
+    );
   const onProgress = (share) => {
     bar.value = share;
     if (share < 1) return;
@@ -53,7 +63,10 @@ const nameOf = (survey) => survey.name ?? `Survey ${survey.id}`;
 const total = (counts) => Object.values(counts).reduce((sum, n) => sum + n, 0);
 
 function leftOut(summary, unit, counts, lines = {}) {
-  const reason = (name) => [capital(words(name)), lines[name] && h("div.muted.small", `Lines: ${lines[name].join(", ")}`)];
+  const reason = (name) => [
+    capital(words(name)),
+    lines[name] && h("div.muted.small", `Lines: ${lines[name].join(", ")}`),
+  ];
   const rows = Object.entries(counts).map(([name, n]) => [reason(name), count(n)]);
   return rows.length > 0 && h("details", h("summary", summary), table(["Reason", unit], rows));
 }
@@ -67,14 +80,21 @@ function card(survey) {
   };
   const download = async () => save(await api.request("GET", `${route}/export`), `survey-${survey.id}.csv`);
   const remove = async () => {
-    const body = h("p", `The scans of ${nameOf(survey)} go for good, unless another survey has them. Trained models stay.`);
+    const body = h(
+      "p",
+      `The scans of ${nameOf(survey)} go for good, unless another survey has them. Trained models stay.`,
+    );
     if (!(await ask("Delete this survey?", body, "Delete", "danger"))) return;
     await api.remove(route);
     await refresh();
   };
   return h(
     `article.card.${picked ? "chosen" : "plain"}`,
-    h("div", h("div.row", h("h3.grow", nameOf(survey)), badge(survey.format)), h("p.muted.small", `Uploaded ${when(survey.created_at)}`)),
+    h(
+      "div",
+      h("div.row", h("h3.grow", nameOf(survey)), badge(survey.format)),
+      h("p.muted.small", `Uploaded ${when(survey.created_at)}`),
+    ),
     figures(["tracks", "scans", "readings", "cells"].map((name) => [capital(name), count(survey[name])])),
     survey.warnings.map((warning) => note(warning, "warning")),
     leftOut(`${plural(total(survey.skipped), "row")} skipped`, "Rows", survey.skipped, survey.skipped_lines),
@@ -100,7 +120,11 @@ function render() {
   };
   fill(
     list,
-    h("div.row", h("h2.grow", plural(surveys.length, "survey")), !models.length && h("a.button.primary", { href: "#train" }, "Next: train")),
+    h(
+      "div.row",
+      h("h2.grow", plural(surveys.length, "survey")),
+      !models.length && h("a.button.primary", { href: "#train" }, "Next: train"),
+    ),
     surveys.slice(0, shown).map(card),
     surveys.length > shown && button("Show the older ones", more),
   );

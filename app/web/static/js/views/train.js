@@ -9,8 +9,24 @@ import { on, pick, refresh, state, storedSite } from "../state.js";
 const POLL_MS = 700;
 const TONES = { running: "good", succeeded: "good", failed: "error" };
 
-const effort = h("select", options([["quick", "Quick"], ["normal", "Normal"], ["thorough", "Thorough"]], "normal"));
-const recipe = h("select", options([["standard", "Standard"], ["paper", "Paper (slow, for study)"]]));
+const effort = h(
+  "select",
+  options(
+    [
+      ["quick", "Quick"],
+      ["normal", "Normal"],
+      ["thorough", "Thorough"],
+    ],
+    "normal",
+  ),
+);
+const recipe = h(
+  "select",
+  options([
+    ["standard", "Standard"],
+    ["paper", "Paper (slow, for study)"],
+  ]),
+);
 const numbers = {
   square_m: h("input", { type: "number", step: "any", placeholder: "15" }),
   epochs: h("input", { type: "number", placeholder: "By effort" }),
@@ -23,10 +39,19 @@ const form = h(
   { onsubmit: start },
   h("div", h("h2", "Train a model"), material),
   h("div.pair", field("Effort", effort), field("Square width, m", numbers.square_m)),
-  h("details", h("summary", "More options"), h("div.pair", field("Recipe", recipe), field("Epochs", numbers.epochs), field("Seed", numbers.seed))),
+  h(
+    "details",
+    h("summary", "More options"),
+    h("div.pair", field("Recipe", recipe), field("Epochs", numbers.epochs), field("Seed", numbers.seed)),
+  ),
   startButton,
 );
-const nothing = empty("Nothing to train on", "A model learns from the site's surveys, and it has none yet.", "Upload a survey", "#surveys");
+const nothing = empty(
+  "Nothing to train on",
+  "A model learns from the site's surveys, and it has none yet.",
+  "Upload a survey",
+  "#surveys",
+);
 
 // The buttons outlive each update, or a click could land between two of them.
 const [status, outcome] = [h("div.stack"), h("div.stack")];
@@ -59,7 +84,9 @@ async function follow() {
   showEarlier(jobs.slice(1));
   const wasLive = isLive();
   while (job) {
-    const latest = await api.get(api.path`train/${job.id}`).catch((error) => (error.status === 404 ? null : { ...job, notice: error.message }));
+    const latest = await api
+      .get(api.path`train/${job.id}`)
+      .catch((error) => (error.status === 404 ? null : { ...job, notice: error.message }));
     if (turn !== following) return;
     job = latest;
     if (!isLive()) break;
@@ -74,7 +101,10 @@ async function follow() {
 function render() {
   nothing.hidden = state.surveys.length > 0;
   form.hidden = !nothing.hidden || isLive();
-  fill(material, `On the ${plural(storedSite()?.scans ?? 0, "scan")} of this site. The latest tracks are held out to measure it.`);
+  fill(
+    material,
+    `On the ${plural(storedSite()?.scans ?? 0, "scan")} of this site. The latest tracks are held out to measure it.`,
+  );
   card.hidden = !job;
   if (!job) return;
 
@@ -82,16 +112,34 @@ function render() {
   const left = job.eta_s != null && `, about ${duration(job.eta_s)} left`;
   fill(
     status,
-    h("div", h("div.row", h("h2.grow", isLive() ? "Training" : "Latest job"), stateBadge(job)), h("p.muted.small", `${when(job.created_at)} · ${recipeOf(job)}`)),
-    isLive() && h("div", h("progress", { value: job.progress, ariaLabel: "Progress" }), h("div.row.small", h("span.grow", stage), h("span.muted", percent(job.progress), left))),
+    h(
+      "div",
+      h("div.row", h("h2.grow", isLive() ? "Training" : "Latest job"), stateBadge(job)),
+      h("p.muted.small", `${when(job.created_at)} · ${recipeOf(job)}`),
+    ),
+    isLive() &&
+      h(
+        "div",
+        h("progress", { value: job.progress, ariaLabel: "Progress" }),
+        h("div.row.small", h("span.grow", stage), h("span.muted", percent(job.progress), left)),
+      ),
     job.notice && note(job.notice, "warning"),
   );
-  const openReport = h("a.button.primary", { href: "#models", onclick: () => pick({ modelId: job.model_id }) }, "See the report");
+  const openReport = h(
+    "a.button.primary",
+    { href: "#models", onclick: () => pick({ modelId: job.model_id }) },
+    "See the report",
+  );
   fill(
     outcome,
     job.error && note(job.error, "error"),
     job.not_activated_reason && note(job.not_activated_reason, "warning"),
-    job.model_id && h("div.row", h("p.grow", `Made model ${shortId(job.model_id)}`, job.activated && " and activated it", "."), openReport),
+    job.model_id &&
+      h(
+        "div.row",
+        h("p.grow", `Made model ${shortId(job.model_id)}`, job.activated && " and activated it", "."),
+        openReport,
+      ),
   );
   cancel.hidden = !isLive();
   losses.hidden = !job.history.length;
@@ -117,8 +165,15 @@ const stateBadge = (each) => badge(capital(each.state), TONES[each.state]);
 const recipeOf = (each) => `${each.recipe}, ${each.options.effort}`;
 
 function showEarlier(jobs) {
-  const row = (each) => [[when(each.created_at), each.error && h("div.muted.small", each.error)], recipeOf(each), stateBadge(each)];
-  fill(earlier, jobs.length > 0 && h("div.card", h("h3", "Earlier jobs"), table(["Started", "Recipe", "State"], jobs.map(row))));
+  const row = (each) => [
+    [when(each.created_at), each.error && h("div.muted.small", each.error)],
+    recipeOf(each),
+    stateBadge(each),
+  ];
+  fill(
+    earlier,
+    jobs.length > 0 && h("div.card", h("h3", "Earlier jobs"), table(["Started", "Recipe", "State"], jobs.map(row))),
+  );
 }
 
 on("data", render);
