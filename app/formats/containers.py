@@ -5,6 +5,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -74,8 +75,9 @@ class Unpacker:
 
 
 def to_utf8(content: bytes) -> bytes:
-    if content.isascii() and b"\0" not in content[:4096]:  # nearly every export: spare it a copy
-        return content
+    if b"\0" not in content[:4096]:  # UTF-16 without a mark is valid UTF-8 too
+        with suppress(UnicodeDecodeError):  # a guess can take a table's few accents for another encoding's
+            return content if content.isascii() else content.decode("utf-8-sig").encode()
     import charset_normalizer
 
     text = charset_normalizer.from_bytes(content).best()

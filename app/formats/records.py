@@ -1,5 +1,6 @@
 """JSON: finding the list of records, and reading the fields that a format asks for."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -55,6 +56,8 @@ def one_row_a_cell(records: pl.DataFrame, column: str, names: Mapping[str, str])
 def find_records(text: bytes) -> Records:
     """Takes `{"scans": [...]}`, `{"items": [...]}`, a bare list, one record, or one record a line."""
     check_nesting(text)
+    if b"NaN" in text:  # how Python writes a missing number
+        text = re.sub(rb'(":\s*)NaN\b', rb"\1null", text)
     check_rows(text.count(b"{") // 2)
     try:
         try:

@@ -16,7 +16,7 @@ def to_numbers(text: pl.Series, *, whole: bool = False) -> tuple[pl.Series, pl.S
     if text.dtype != pl.String or plain.null_count() == text.null_count():
         return to_numbers(plain)
     spellings = text.filter(plain.is_null()).drop_nulls().unique()
-    tidy = pl.first().str.strip_chars().str.strip_chars_start("'").str.to_lowercase()
+    tidy = pl.first().str.normalize("NFKC").str.strip_chars().str.strip_chars_start("'").str.to_lowercase()
     read = spellings.to_frame().select(value=_number(tidy, whole), blank=tidy.is_in(MISSING))
     values = plain.fill_null(text.replace_strict(spellings, read["value"], default=None, return_dtype=pl.Float64))
     unreadable = spellings.filter(read["value"].is_null() & ~read["blank"])
@@ -27,7 +27,7 @@ def _number(text: pl.Expr, whole: bool) -> pl.Expr:
     text = (
         text.str.replace(r'^="(.*)"$', "$1")
         .str.replace(r"^[\u2212\u2013]", "-")
-        .str.replace(r"^\((.*)\)$", "-$1")
+        .str.replace(r"^\((.*)\)$|^(\d.*)-$", "-$1$2")
         .str.replace(r"\s*(dbm|db|m|°)$", "")
         .str.replace_all(r"[\s'\u2019]", "")
     )

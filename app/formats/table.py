@@ -62,19 +62,26 @@ class Table:
         width = len(self.header)
         try:
             frame = self._parse(wanted | {"surplus": width}, typed=True, quoted=not ragged or self._is_quoted())
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # it panics at a lone quote for a number
             frame = self._parse_untidy(wanted | {"surplus": width}, ragged)
-            titles = (pl.col(name).str.strip_chars() == self.header[index].strip() for name, index in wanted.items())
-            frame = frame.filter(pl.sum_horizontal(titles) < 2) if self.header_line else frame
-        text = [name for name in wanted if frame[name].dtype == pl.String]
-        blank = [pl.col(name).str.strip_chars().fill_null("") == "" for name in text]
-        if frame.null_count().select(pl.min_horizontal(list(wanted))).item() or len(text) == len(wanted):
-            frame = frame.filter(
-                ~pl.all_horizontal(*blank, *(pl.col(name).is_null() for name in wanted if name not in text))
-            )
+        frame = self._without_filler_rows(frame, wanted)
         overlong = (pl.col("surplus").str.strip_chars() != "") & (not ragged)
         absent = (pl.lit(None, pl.String).alias(name) for name in columns if complete and name not in wanted)
         return frame.with_columns(*absent, skip=pl.when(overlong).then(pl.lit("too_many_fields"))).drop("surplus")
+
+    def _without_filler_rows(self, frame: pl.DataFrame, wanted: dict[str, int]) -> pl.DataFrame:
+        """Empty rows, and repeats of the header. Neither has a digit in its position, or in its PCI."""
+        telling = next((name for name in ("lat", "pci", "eci") if name in wanted), next(iter(wanted)))
+        suspect = pl.col(telling).is_null()
+        if frame[telling].dtype == pl.String:
+            suspect |= ~pl.col(telling).str.contains(r"\d")
+        suspects = frame.filter(suspect)
+        if suspects.is_empty():
+            return frame
+        text = suspects.select(pl.col(list(wanted)).cast(pl.String).str.strip_chars().str.to_lowercase().fill_null(""))
+        titles = (pl.col(name) == self.header[index].strip().lower() for name, index in wanted.items())
+        filler = text.select(pl.all_horizontal(pl.all() == "") | (pl.sum_horizontal(titles) >= 2)).to_series()
+        return frame.filter(~pl.col("line").is_in(suspects["line"].filter(filler).implode()))
 
     def _is_quoted(self) -> bool:
         return b'"' in self.text.split(b"\n", self.header_line)[self.header_line - 1] or self.separator != "\t"

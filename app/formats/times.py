@@ -16,6 +16,7 @@ _CLOCK = (
     r"\s*(?:(?<half>[ap])\.?m\.?)?\s*(?<utc>z|utc|gmt)?\s*(?:(?<sign>[+-])(?<hours>\d\d?):?(?<minutes>\d\d)?)?$"
 )
 _DATE = r"^(?<a>\d{1,4}|[a-z]{3})(?<mark>[-/.,\s]+)(?<b>\d\d?|[a-z]{3})[-/.,\s]+(?<c>\d{4}|\d\d?)\.?"
+_GROUPED = r"^\d{1,3}([.,\s]\d{3}){3,}$"
 _LAST_MS = 7_258_118_400_000  # the year 2200
 _DAY_MS = 86_400_000
 _SPREADSHEET_EPOCH_DAYS = 25_569
@@ -45,7 +46,8 @@ def to_milliseconds(text: pl.Series, clock: Clock, warnings: list[str]) -> tuple
     if times.null_count() > text.null_count():
         text = text.str.strip_chars().str.strip_chars_start("'").str.to_lowercase()
         text = pl.select(pl.when(~text.is_in(MISSING)).then(text)).to_series()
-        rest = pl.select(pl.when(times.is_null()).then(text)).to_series()
+        ungrouped = pl.when(text.str.contains(_GROUPED)).then(text.str.replace_all(r"\D", "")).otherwise(text)
+        rest = pl.select(pl.when(times.is_null()).then(ungrouped)).to_series()
         rest = rest.str.replace(
             r"^(19\d\d|2[01]\d\d)([01]\d)([0-3]\d)(?:([0-2]\d{5}(?:\.\d+)?)$|$|[\st_-])", "$1-$2-$3 $4"
         )
@@ -57,7 +59,7 @@ def to_milliseconds(text: pl.Series, clock: Clock, warnings: list[str]) -> tuple
 def _from_numbers(text: pl.Series, clock: Clock, warnings: list[str]) -> pl.Series:
     """Seconds, or thousandths, millionths or billionths of them, since the epoch; or a spreadsheet's days."""
     text = pl.select(pl.when(text.str.contains(r"^\d[\d,.]*(e\+?\d+)?$")).then(text)).to_series()
-    count = to_numbers(text.str.replace_all(",", "") if text.str.contains(r",\d{3},").any() else text)[0]
+    count = to_numbers(text)[0]
     step = count.drop_nulls().unique().sort().diff().median()
     if count.null_count() < len(count) and count.is_between(36_526, 73_050).all() and (step or 0) < 0.01:  # type: ignore[operator]
         local = ((count - _SPREADSHEET_EPOCH_DAYS) * _DAY_MS).round().cast(pl.Int64)

@@ -1,6 +1,7 @@
 """What a reading's values may be: one set of rules, on one array, for uploads and for windows."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -48,6 +49,7 @@ UNKNOWN_ID = 65535  # inside the range of ECI and EARFCN, yet never one
 MIN_RSSI_OVER_RSRP_DB = 5
 FILLER_RSSI = -51
 
+_any = np.count_nonzero  # on a window's few rows, several times as fast as `.any()`
 _LOW = np.array([RULES[name].low for name in COLUMNS], float)
 _HIGH = np.array([RULES[name].high for name in COLUMNS], float)
 _LTE = re.compile(r"(?<![a-z])(v?o?lte|e-?utran?|nb-?_? ?iot|cat[-_ ]?(m|nb)|emtc)|^4(\.5)?g|^(4|13)(\.0)?$")
@@ -69,7 +71,7 @@ class Impossible:
 @lru_cache(maxsize=256)
 def is_lte(radio: str) -> bool:
     """Whether a radio type names LTE, as `4G`, `LTE+`, `LTE-M` and `NB-IoT` do. An empty one is taken to."""
-    name = radio.strip().lower()
+    name = unicodedata.normalize("NFKC", radio).strip().lower()
     return not name or bool(_LTE.search(name))
 
 
@@ -77,7 +79,7 @@ def clean(values: Floats) -> list[Impossible]:
     """Turn sentinels, fillers and impossible values into NaN, in place. `values` is [readings, COLUMNS]."""
     outside = (values < _LOW) | (values > _HIGH)
     impossible = []
-    if outside.any():
+    if _any(outside):
         for column in np.flatnonzero(outside.any(axis=0)):
             name, rows = COLUMNS[column], np.flatnonzero(outside[:, column])
             found = values[rows, column]
@@ -86,16 +88,16 @@ def clean(values: Floats) -> list[Impossible]:
                 impossible.append(Impossible(name, rows[odd], found[odd][0]))
         values[outside] = np.nan
 
-    if (unknown := values == UNKNOWN_ID).any():
+    if _any(unknown := values == UNKNOWN_ID):
         values[unknown] = np.nan
-    if not np.isnan(values[:, ASU:]).all():
+    if _any(values[:, ASU:] < np.inf):
         _fill_levels(values)
     rsrp, mnc, ta = values[:, RSRP], values[:, MNC], values[:, TA]
-    if (zero := mnc == 0).any():
+    if _any(zero := mnc == 0):
         mnc[zero & np.isnan(values[:, MCC])] = np.nan
-    if (zero := ta == 0).any():  # Samsung's filler: only a serving cell has a timing advance
+    if _any(zero := ta == 0):  # Samsung's filler: only a serving cell has a timing advance
         ta[zero & (values[:, SERVING] == 0)] = np.nan
-    if (filler := values[:, RSSI] == FILLER_RSSI).any():  # Pixel pads its list with such cells
+    if _any(filler := values[:, RSSI] == FILLER_RSSI):  # Pixel pads its list with such cells
         values[filler & (values[:, PCI] == 0) & np.isnan(rsrp) & np.isnan(values[:, ECI]), PCI] = np.nan
     return impossible
 
@@ -117,19 +119,19 @@ def has_identity(values: Floats) -> Bools:
 def drop_false_rssi(values: Floats, tracks: Ints) -> bool:
     """Blank the RSSI of each track (labels from 0) whose device reports something else there. True if one did."""
     rssi = values[:, RSSI]
-    rows = np.flatnonzero(rssi == rssi)
+    rows = (rssi == rssi).nonzero()[0]
     if not rows.size:
         return False
     level, track = rssi[rows], tracks[rows]
-    votes = np.nan_to_num(np.sign(MIN_RSSI_OVER_RSRP_DB - level + values[rows, RSRP]))
-    false = (np.bincount(track, votes) > 0)[track]
-    if (filler := level == FILLER_RSSI).any():  # real now and then; a filler where a phone gives it to every neighbour
+    gap = level - values[:, RSRP][rows]
+    false = (np.bincount(track, gap < MIN_RSSI_OVER_RSRP_DB) > np.bincount(track, gap >= MIN_RSSI_OVER_RSRP_DB))[track]
+    if _any(filler := level == FILLER_RSSI):  # real now and then; a filler where a phone gives it to every neighbour
         neighbour = values[rows, SERVING] == 0
         all_filled = np.bincount(track, neighbour & ~filler) == 0
         has_serving = np.bincount(tracks, values[:, SERVING] == 1) > 0
         rssi[rows[neighbour & all_filled[track] & has_serving[track]]] = np.nan
     rssi[rows[false]] = np.nan
-    return bool(false.any())
+    return bool(_any(false))
 
 
 def merge_repeats(values: Floats, scan: Ints) -> Ints:
@@ -139,7 +141,7 @@ def merge_repeats(values: Floats, scan: Ints) -> Ints:
     cell = np.fmax((np.fmax(values[:, EARFCN], -1) + 1) * 512 + values[:, PCI], -1)
     key = scan * 2.0**29 + np.where(cell < 0, eci + 2**28, cell)
     ordered = np.sort(key)
-    if not (same := ordered[1:] == ordered[:-1]).any():
+    if not _any(same := ordered[1:] == ordered[:-1]):
         return np.empty(0, np.int64)
     rows = np.flatnonzero(np.isin(key, ordered[1:][same]))
     rows = rows[np.lexsort((values[rows, SERVING] != 1, eci[rows], key[rows]))]

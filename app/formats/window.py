@@ -1,10 +1,13 @@
 """The scans of a request, as they are on the wire, and the way from them to a window."""
 
+import struct
 from array import array
 from datetime import UTC, datetime
+from itertools import chain, starmap
 from math import nan
 from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
@@ -50,8 +53,27 @@ class Scan(TypedDict, total=False):
     ]
 
 
+# The same shapes, for a body that holds nothing but numbers under known names, as nearly all do. msgspec decodes
+# these four times as fast, and with NaN for a default a reading is already a row of the array.
+_PLAIN_TYPES = dict.fromkeys(rules.WHOLE_NUMBERS, Annotated[int, msgspec.Meta(ge=-1, le=2**32)]) | {"serving": bool}
+_PlainReading = msgspec.defstruct(
+    "PlainReading",
+    [(name, _PLAIN_TYPES.get(name, float), nan) for name in rules.COLUMNS],
+    forbid_unknown_fields=True,
+    gc=False,
+)
+
+
+class PlainScan(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    """Whatever does not decode as this goes the general way, as a `Scan`, and gives the same window."""
+
+    cells: Annotated[list[_PlainReading], msgspec.Meta(max_length=MAX_CELLS_IN_SCAN)]  # type: ignore[valid-type]
+    time: datetime | None = None
+
+
 _COLUMN = {name: index for index, name in enumerate(rules.COLUMNS)}
 _WIDTH = len(_COLUMN)
+_pack_row = struct.Struct(f"{_WIDTH}d").pack
 _RADIO_KEYS = {"radio", "radiotype", "type", "rat", "tech"}
 
 
@@ -59,11 +81,23 @@ def to_window(scans: list[Scan]) -> tuple[Window, list[str]]:
     """The window, oldest scan first, and what was left out of it. Raises UnreadableError if no cell is usable."""
     warnings: list[str] = []
     cells = [_cells_of(scan, index) if "modem" in scan else scan.get("cells", ()) for index, scan in enumerate(scans)]
-    values = _to_array(cells, warnings)
-    given = np.repeat(np.arange(len(scans)), list(map(len, cells)))
+    return _window(_to_array(cells, warnings), list(map(len, cells)), [scan.get("time") for scan in scans], warnings)
+
+
+def plain_to_window(scans: list[PlainScan]) -> tuple[Window, list[str]]:
+    """As `to_window`."""
+    cells = [scan.cells for scan in scans]
+    rows = bytearray().join(starmap(_pack_row, map(msgspec.structs.astuple, chain.from_iterable(cells))))
+    return _window(np.frombuffer(rows).reshape(-1, _WIDTH), list(map(len, cells)), [scan.time for scan in scans], [])
+
+
+def _window(
+    values: Floats, counts: list[int], times: list[datetime | None], warnings: list[str]
+) -> tuple[Window, list[str]]:
+    given = np.arange(len(counts)).repeat(counts)
     warnings += [f"scans[{given[bad.rows[0]]}]: {bad}, and was ignored." for bad in rules.clean(values)]
 
-    if not (usable := rules.has_identity(values)).all():
+    if np.count_nonzero(usable := rules.has_identity(values)) < len(values):
         warnings.append(
             f"Left out {np.count_nonzero(~usable)} of {len(usable)} readings that are not LTE or have no usable pci or "
             f"eci, first in scans[{given[~usable][0]}]."
@@ -72,8 +106,8 @@ def to_window(scans: list[Scan]) -> tuple[Window, list[str]]:
     if not len(values):
         raise UnreadableError(" ".join(["No scan holds an LTE cell with a pci or an eci.", *warnings]))
 
-    time_s, scan = _times_s(scans, warnings), given
-    if not (time_s[1:] > time_s[:-1]).all() and not np.isnan(time_s[0]):
+    time_s, scan = _times_s(times, warnings), given
+    if np.count_nonzero(time_s[1:] <= time_s[:-1]):
         time_s, rank = np.unique(time_s, return_inverse=True)  # scans that share a time are one scan
         order = np.argsort(rank[given], kind="stable")
         values, scan = values[order], rank[given][order]
@@ -123,18 +157,18 @@ def _odd_row(cell: dict[str, Any], unknown: set[str]) -> "array[float]":
     return row
 
 
-def _times_s(scans: list[Scan], warnings: list[str]) -> Floats:
-    times = [time for scan in scans if (time := scan.get("time"))]
-    if len(times) == len(scans):
+def _times_s(given: list[datetime | None], warnings: list[str]) -> Floats:
+    times = [time for time in given if time]
+    if len(times) == len(given):
         return np.array([(time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() for time in times])
     if times:
         warnings.append("Only some scans have a time, so times were ignored and the scans taken oldest first.")
-    return np.full(len(scans), nan)
+    return np.full(len(given), nan)
 
 
 def _without_empty_scans(time_s: Floats, scan: Ints, values: Floats, warnings: list[str]) -> Window:
     start = scan.searchsorted(np.arange(len(time_s) + 1))
-    if not (heard := start[1:] > start[:-1]).all():
+    if np.count_nonzero(heard := start[1:] > start[:-1]) < len(heard):
         if not heard[-1]:
             warnings.append("The newest scan has no usable cell: the answer is for the newest one that has.")
         time_s, start = time_s[heard], np.unique(start)

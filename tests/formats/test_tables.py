@@ -49,7 +49,8 @@ SAME = {
     "gbk": f"校园测量记录\n{CLEAN}".encode("gbk"),
     "capitals and units": HEADER.upper().replace("RSRP", "RSRP (dBm)") + "\n" + BODY,
     "title and empty rows": f"sep=,\nCampus walk,,,\n\n{HEADER}\n\n,,,,,,,,,,,,\n{BODY}\n,,,,,,,,,,,,\n  \n",
-    "a second header": CLEAN.replace("\n1,", f"\n{HEADER}\n1,"),
+    "a line of spaces": CLEAN + "   \n",
+    "a second header": CLEAN.replace("\n1,", f"\n{HEADER.upper()}\n1,"),
     "an empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "identities as decimals": CLEAN.replace(",452,13828122,1,", ",452.0,13828122.0,1.0,").replace("\n1,", "\n1.0,"),
     "grouped digits": CLEAN.replace("13828122", '"13,828,122"').replace(",1300,", ',"1,300",'),
@@ -58,6 +59,8 @@ SAME = {
     "words for nothing": CLEAN.replace(",,,\n", ",N/A,NULL,-\n"),
     "minus signs and units": CLEAN.replace(",-71,", ",\N{MINUS SIGN}71 dBm,"),
     "a position on a scan's first row only": re.sub(r"51\.\d+,7\.41229,6300", ",,6300", CLEAN),
+    "full-width digits": CLEAN.replace("452", "\uff14\uff15\uff12"),
+    "grouped epoch": with_times(lambda time: f"{ms(time):,}"),
     "epoch seconds": with_times(lambda time: time.timestamp()),
     "epoch milliseconds": with_times(ms),
     "spreadsheet days": with_times(lambda time: time.timestamp() / 86400 + 25569),
@@ -72,6 +75,7 @@ SAME = {
     "json": native_json(),
     "json as a bare list": native_json()[len('{"scans": ') : -1],
     "json lines": native_json()[len('{"scans": [') : -2].replace(', {"track"', '\n{"track"'),
+    "json with nan": native_json().replace('"rsrq": -14', '"rsrq": -14, "rssi": NaN'),
     "json in utf-16": native_json().encode("utf-16"),
 }
 

@@ -5,12 +5,16 @@ import math
 import subprocess
 import sys
 
+import msgspec
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from app.formats.errors import UnreadableError
 from app.formats.tracks import to_tracks
-from app.formats.window import Scan, to_window
+from app.formats.window import PlainScan, Scan, plain_to_window, to_window
 from models.scans import FIELDS
 from tests.formats.exports import UNAVAILABLE, table
 
@@ -163,6 +167,29 @@ def test_empty_scans_are_dropped_and_an_empty_newest_one_is_reported():
 
 def test_a_misspelt_field_is_reported():
     assert window_of([{"cells": [{"pci": 1, "rspr": -90}]}])[1] == ["Ignored unknown fields of a reading: 'rspr'."]
+
+
+WHOLE = st.sampled_from([-1, 0, 7, 600, 65535, UNAVAILABLE])
+LEVEL = st.sampled_from([-200, -95.5, -51, -10, 45])
+CELL = st.fixed_dictionaries(
+    {"pci": WHOLE},
+    optional={"serving": st.booleans()}
+    | dict.fromkeys(("mcc", "mnc", "earfcn", "eci", "ta"), WHOLE)
+    | dict.fromkeys(("rsrp", "rsrq", "rssi", "sinr", "asu"), LEVEL),
+)
+TIMES = st.sampled_from([TIME, "2026-05-14T09:59:58.25", "2026-05-14T12:00:01+02:00", None])
+
+
+@settings(derandomize=True, database=None, max_examples=60, deadline=None)
+@given(st.lists(st.fixed_dictionaries({"time": TIMES, "cells": st.lists(CELL, max_size=4)}), max_size=4))
+def test_the_quick_way_to_a_window_agrees_with_the_general_one(scans):
+    scans.append({"time": TIME, "cells": [GOOD]})
+    general, warnings = window_of(scans)
+    quick, quick_warnings = plain_to_window(msgspec.json.decode(json.dumps(scans), type=list[PlainScan]))
+    np.testing.assert_equal(
+        (quick.time_s, quick.start, quick.readings, quick_warnings),
+        (general.time_s, general.start, general.readings, warnings),
+    )
 
 
 def test_the_request_path_does_not_load_polars():

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from app.formats.spellings import word
 from app.formats.table import Table
 
 _COLUMNS = {
@@ -17,13 +18,13 @@ _COLUMNS = {
 
 
 def recognises(table: Table) -> bool:
-    return table.has("deviceTime", "latitude", "longitude", "missionId", "groupNumber")
+    return table.has("deviceTime", "latitude", "longitude", "groupNumber")
 
 
 def read(table: Table) -> pl.DataFrame:
-    rows = table.read(_COLUMNS)
+    rows = table.read(_COLUMNS, complete=True)
     if not table.has("earfcn"):
         return rows.with_columns(skip=pl.lit("not_lte"))
     # Each row reads the clock and the fix anew: a scan has those of its first row.
-    first = pl.col("time", "lat", "lon").first().over("mission", "group")
-    return rows.with_columns(pl.when(pl.col("group").is_not_null()).then(first).otherwise(pl.col("time", "lat", "lon")))
+    first = pl.col("time", "lat", "lon").first().over(word("mission"), word("group"))
+    return rows.with_columns(pl.when(word("group").is_not_null()).then(first).otherwise(pl.col("time", "lat", "lon")))
