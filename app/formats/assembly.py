@@ -49,6 +49,7 @@ def assemble(format: str, rows: pl.DataFrame, warnings: list[str], *, positions:
         left_out.append(rows.select("file", "line", "slot", "skip").drop_nulls("skip"))
         return rows.filter(pl.col("skip").is_null())
 
+    rows = _with_shared_times(rows)
     if positions:
         rows = mark(_with_shared_positions(rows), pl.col("lat").is_null() | pl.col("lon").is_null(), "no_position")
     rows = sift(rows)
@@ -85,6 +86,21 @@ def _without_coarse_times(rows: pl.DataFrame, warnings: list[str]) -> pl.DataFra
             )
             return rows.with_columns(time=pl.lit(None, pl.Int64))
     return rows
+
+
+def _with_shared_times(rows: pl.DataFrame) -> pl.DataFrame:
+    """A table may give a scan's track and time on its first row only, as merged cells of a spreadsheet do."""
+    if rows["time"].null_count() in (0, len(rows)):
+        return rows
+    shared = ("file", "track", "time", "lat", "lon")
+    above = (
+        pl.when(pl.col("time").is_not_null() | (pl.col("serving") == 1)).then(pl.struct(shared)).forward_fill().struct
+    )
+    same = (pl.col(name).is_null() | (pl.col(name) == above[name]) for name in ("file", "track", "lat", "lon"))
+    follows = pl.all_horizontal(pl.col("time", "scan", "skip").is_null(), above["time"].is_not_null(), *same)
+    return rows.with_columns(
+        pl.when(follows).then(above[name]).otherwise(name).alias(name) for name in ("track", "time")
+    )
 
 
 def _with_shared_positions(rows: pl.DataFrame) -> pl.DataFrame:

@@ -13,6 +13,8 @@ from app.formats.errors import TooLargeError, UnreadableError, UnrecognisedError
 from app.formats.limits import MAX_UNPACKED_BYTES, MAX_ZIP_ENTRIES
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_ON_TRUST_BYTES = 2**27  # more is only counted at first, so that refusing a huge file takes little memory
+_SAMPLE_BYTES = 2**20
 _MAX_LAYERS = 3  # a gzipped request that holds a zip of gzipped files
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
@@ -66,12 +68,19 @@ class Unpacker:
                 yield from self._unpack(inside.name, archive.open(entry), layer)
 
     def _read(self, file: IO[bytes] | gzip.GzipFile) -> bytes:
-        content = io.BytesIO()
+        content, size = io.BytesIO(), 0
         while block := file.read(2**20):
-            self.bytes_left -= content.write(block)
-            if self.bytes_left < 0:
+            size += len(block)
+            if size > self.bytes_left:
                 raise TooLargeError(f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB. Upload it in parts.")
-        return content.getvalue()
+            if size <= _ON_TRUST_BYTES:
+                content.write(block)
+        self.bytes_left -= size
+        if size <= _ON_TRUST_BYTES:
+            return content.getvalue()
+        content.close()
+        file.seek(0)
+        return file.read(size)
 
 
 def to_utf8(content: bytes) -> bytes:
@@ -80,7 +89,7 @@ def to_utf8(content: bytes) -> bytes:
             return content if content.isascii() else content.decode("utf-8-sig").encode()
     import charset_normalizer
 
-    text = charset_normalizer.from_bytes(content).best()
-    if text is None:
+    guess = charset_normalizer.from_bytes(content[:_SAMPLE_BYTES]).best()
+    if guess is None:
         raise UnrecognisedError("The file is not text. Upload CSV, TSV, JSON or xlsx, as it is or in a gzip or a zip.")
-    return str(text).lstrip("\ufeff").encode(errors="replace")
+    return content.decode(guess.encoding, "replace").lstrip("\ufeff").encode(errors="replace")

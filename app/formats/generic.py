@@ -9,7 +9,9 @@ from app.formats.errors import UnreadableError
 from app.formats.limits import MAX_CELLS_IN_SCAN
 from app.formats.native import with_modem_cells
 from app.formats.shapes import one_row_a_slot, with_eci, with_operator, with_serving
+from app.formats.spellings import to_numbers
 from app.formats.table import Table, plain_name
+from app.formats.values import ANY_RADIO
 
 # Plain names, the most trusted first.
 SCAN_NAMES = {
@@ -25,7 +27,7 @@ SCAN_NAMES = {
     "plmn": "plmn mccmnc",
 }
 CELL_NAMES = {
-    "radio": "radio radiotype rat tech technology networktech networktype nettype act system",
+    "radio": "radio radiotype rat tech technology networktech networktype nettype act",
     "mcc": "mcc mobilecountrycode",
     "mnc": "mnc mobilenetworkcode",
     "tac": "tac trackingareacode lactac lac",
@@ -43,6 +45,8 @@ CELL_NAMES = {
     "ta": "ta timingadvance",
     "asu": "asu",
 }
+_PERHAPS_RADIO = ("type", "celltype", "network", "system", "mode")  # taken only if they hold radio types
+_PERHAPS_SECTOR = ("cellid", "ci", "cid")  # without its eNB, a sector number is shared by many cells
 _FIELDS = {name: ours for ours, names in CELL_NAMES.items() for name in names.split()}
 _NEIGHBOUR = r"(?:n|nb|nc|nbr|ncell|neigh|neighbou?r(?:ing)?(?:cell)?|cell)??"
 _FIELD, _SLOT = f"(?P<field>{'|'.join(_FIELDS)})", r"(?P<slot>[0-9]{1,2})"
@@ -61,6 +65,8 @@ def find_columns(table: Table, mapping: Mapping[str, str]) -> dict[str, str]:
         matches = [name if name in table.names else unprefixed.get(name) for name in names.split()]
         if match := next((name for name in matches if name and name not in taken), None):
             found[ours] = match
+    if table.has("xci", "system"):  # G-MoN Pro numbers the generations
+        found["radio"] = "system"
     for name in table.names:
         if name not in taken and (numbered := _numbered(name)):
             found.setdefault(numbered, name)
@@ -100,7 +106,12 @@ def read(table: Table, mapping: Mapping[str, str] | None = None) -> pl.DataFrame
             f"`columns` names {absent[0][:40]!r}, which is not in the header on line {table.header_line}."
         )
     columns = find_columns(table, mapping or {})
-    rows = table.read(columns)
+    if "rsrp" in columns and "signal" not in (mapping or {}):
+        columns.pop("signal", None)  # a `level` beside an RSRP may be a building's
+    rows = table.read(columns | {f"perhaps {name}": name for name in _PERHAPS_RADIO})
+    for column in rows.select(pl.selectors.starts_with("perhaps ")):
+        if "radio" not in rows and "radio" not in (mapping or {}) and column.unique().str.contains(ANY_RADIO).any():
+            rows = rows.with_columns(radio=column)
     if "date" in rows and (mapping or {}).get("time") != "":
         rows = _with_date(rows)
     if "device" in rows and "track" not in rows and rows["device"].drop_nulls().n_unique() > 1:
@@ -113,6 +124,8 @@ def read(table: Table, mapping: Mapping[str, str] | None = None) -> pl.DataFrame
         rows = with_serving(rows)
     if "enb" in rows and "eci" in rows:
         rows = with_eci(rows)
+    elif columns.get("eci") in _PERHAPS_SECTOR and "pci" in rows and (to_numbers(rows["eci"])[0] < 256).all():
+        rows = rows.drop("eci")
     slots = sorted({int(name.partition(":")[2]) for name in columns if name.startswith(("pci:", "eci:"))})
     return one_row_a_slot(rows, slots[:MAX_CELLS_IN_SCAN]) if slots else rows
 

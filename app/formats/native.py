@@ -9,12 +9,12 @@ from app.formats.errors import UnreadableError
 from app.formats.modems import read_reply
 from app.formats.records import Records, one_row_a_cell
 from app.formats.table import Table
-from app.formats.values import COLUMNS
+from app.formats.values import COLUMNS, RADIO_KEYS
 
 CSV_COLUMNS = ("track", "time", "lat", "lon", "earfcn", "pci", "eci", "serving", "rsrp", "rsrq", "rssi", "sinr", "ta")
 OPTIONAL_COLUMNS = ("mcc", "mnc", "tac", "accuracy")
 _SCAN = ("track", "time", "lat", "lon", "accuracy")
-_CELL = (*COLUMNS, "radio")
+_CELL = (*COLUMNS, *RADIO_KEYS)
 
 
 def recognises_csv(table: Table) -> bool:
@@ -29,7 +29,7 @@ def read_json(records: Records) -> pl.DataFrame:
     scans = records.read(dict.fromkeys((*_SCAN, "modem"), str) | {"cells": [dict.fromkeys(_CELL, str)]})
     replies = scans.drop_nulls("modem").drop("cells")
     listed = scans.filter(pl.col("modem").is_null() | (pl.col("cells").list.len() > 0)).drop("modem")
-    rows = one_row_a_cell(listed, "cells", {name: name for name in _CELL})
+    rows = one_row_a_cell(listed, "cells", {name: name for name in _CELL}).with_columns(radio=pl.coalesce(RADIO_KEYS))
     if replies.is_empty():
         return rows
     return pl.concat([rows, with_modem_cells(replies)], how="diagonal").sort("line", maintain_order=True)

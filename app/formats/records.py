@@ -8,10 +8,10 @@ from typing import Any, Self
 import msgspec
 import polars as pl
 
-from app.formats.errors import NoScansError, UnreadableError, UnrecognisedError
-from app.formats.limits import check_nesting, check_rows
+from app.formats.errors import NoScansError, TooLargeError, UnreadableError, UnrecognisedError
+from app.formats.limits import MAX_RECORD_BYTES, check_json, check_rows
 
-_BATCH = 20_000  # records parsed at once: a parser's tree is many times the size of its text
+_BATCH_BYTES = 2**22  # parsed at once: a parser's tree is many times the size of its text
 _Object = dict[str, msgspec.Raw]
 
 
@@ -25,8 +25,13 @@ class Records:
     first_number: int = 1
 
     def batches(self) -> Iterator[Self]:
-        for start in range(0, len(self.items), _BATCH):
-            yield replace(self, items=self.items[start : start + _BATCH], first_number=start + 1)
+        start = size = 0
+        for end, item in enumerate(self.items, 1):
+            if len(item) > MAX_RECORD_BYTES:
+                raise TooLargeError(f"Record {end} is over {MAX_RECORD_BYTES >> 20} MB, far more than one scan.")
+            if (size := size + len(item)) > _BATCH_BYTES or end == len(self.items):
+                yield replace(self, items=self.items[start:end], first_number=start + 1)
+                start, size = end, 0
 
     def read(self, fields: Mapping[str, Any]) -> pl.DataFrame:
         """`line`, the record's number, and `fields`, in which `str` is any scalar: {"a": str, "b": [{"c": str}]}."""
@@ -55,19 +60,23 @@ def one_row_a_cell(records: pl.DataFrame, column: str, names: Mapping[str, str])
 
 def find_records(text: bytes) -> Records:
     """Takes `{"scans": [...]}`, `{"items": [...]}`, a bare list, one record, or one record a line."""
-    check_nesting(text)
+    check_json(text)
     if b"NaN" in text:  # how Python writes a missing number
         text = re.sub(rb'(":\s*)NaN\b', rb"\1null", text)
-    check_rows(text.count(b"{") // 2)
     try:
         try:
             documents = [msgspec.json.decode(text, type=msgspec.Raw)]
         except msgspec.DecodeError as error:
             if "trailing characters" not in str(error):
                 raise
+            check_rows(text.count(b"\n"))
             documents = msgspec.json.Decoder(msgspec.Raw).decode_lines(text)
         items = [item for document in documents for item in _items(document)]
-        first = [msgspec.json.decode(item, type=_Object | None) or {} for item in items[:100]]
+        first = [
+            msgspec.json.decode(item, type=_Object | None) or {}
+            for item in items[:100]
+            if len(item) <= MAX_RECORD_BYTES
+        ]
     except msgspec.ValidationError as error:
         raise UnrecognisedError('The JSON holds no scans. Expected {"scans": [{...}, ...]}.') from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

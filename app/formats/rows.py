@@ -32,6 +32,9 @@ REASONS = {
 }
 Reason = pl.Enum(list(REASONS))
 MAX_TRACK_CHARS = 200
+_PRIVATE = (
+    r"(^|\D)\d{15}($|\D)|^\+\d[\d ]{8,}$|^(\d{1,3}\.){3}\d{1,3}$"  # an IMEI or IMSI, a phone number, an IP address
+)
 _POSITION = ("lat", "lon", "accuracy")
 _ESSENTIAL = ("lat", "lon", "pci", "eci", "rsrp", "rssi", "signal", "asu")
 _ABSENT = {
@@ -140,4 +143,5 @@ def _track_names(text: pl.Series) -> pl.Series:
         .str.strip_chars()
     )
     names = text.filter(runs.diff().fill_null(1) > 0).to_frame().select(pl.when(name != "").then(name))
-    return names.to_series().gather(runs)
+    private = pl.when(pl.first().str.contains(_PRIVATE)).then(pl.first())
+    return names.select(pl.format("device {}", private.rank("dense")).fill_null(pl.first())).to_series().gather(runs)

@@ -9,7 +9,7 @@ from typing import Self
 import polars as pl
 
 from app.formats.errors import UnreadableError
-from app.formats.limits import MAX_COLUMNS, check_rows
+from app.formats.limits import MAX_COLUMNS, MAX_VALUES, check_rows
 from app.formats.values import WHOLE_NUMBERS
 
 _SEPARATORS = (",", ";", "\t", "|")
@@ -60,6 +60,8 @@ class Table:
             name: self.names[key] for name, header in columns.items() if (key := plain_name(header)) in self.names
         }
         width = len(self.header)
+        if len(self.text) * len(wanted) > MAX_VALUES:
+            check_rows(0, self.text.count(b"\n") * len(wanted))
         try:
             frame = self._parse(wanted | {"surplus": width}, typed=True, quoted=not ragged or self._is_quoted())
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # it panics at a lone quote for a number

@@ -47,11 +47,14 @@ UNAVAILABLE = 2**31 - 1  # and anything beyond it, such as the 32-bit and 64-bit
 UNKNOWN_ID = 65535  # inside the range of ECI and EARFCN, yet never one
 # RSSI sums 12 or more subcarriers and RSRP is one. The least real gap, on NB-IoT, is 7.5 dB; false ones are near 0.
 MIN_RSSI_OVER_RSRP_DB = 5
+LAST_NR_CHANNEL = 3_279_165
 FILLER_RSSI = -51
 
 _any = np.count_nonzero  # on a window's few rows, several times as fast as `.any()`
 _LOW = np.array([RULES[name].low for name in COLUMNS], float)
 _HIGH = np.array([RULES[name].high for name in COLUMNS], float)
+RADIO_KEYS = ("radio", "radioType", "type", "rat", "tech")  # under which JSON may name a radio type
+ANY_RADIO = r"(?i)^\s*(lte|nr|gsm|umts|wcdma|cdma|hs[du]?pa|edge|[2-5]g)\b"
 _LTE = re.compile(r"(?<![a-z])(v?o?lte|e-?utran?|nb-?_? ?iot|cat[-_ ]?(m|nb)|emtc)|^4(\.5)?g|^(4|13)(\.0)?$")
 
 
@@ -86,7 +89,8 @@ def clean(values: Floats) -> list[Impossible]:
             odd = (np.abs(found) < UNAVAILABLE) & ~np.isin(found, RULES[name].sentinels)
             if odd.any():
                 impossible.append(Impossible(name, rows[odd], found[odd][0]))
-        values[outside] = np.nan
+        is_nr = outside[:, EARFCN] & (values[:, EARFCN] > 0) & (values[:, EARFCN] <= LAST_NR_CHANNEL)
+        values[outside | is_nr[:, None]] = np.nan
 
     if _any(unknown := values == UNKNOWN_ID):
         values[unknown] = np.nan

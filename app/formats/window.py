@@ -74,7 +74,6 @@ class PlainScan(msgspec.Struct, forbid_unknown_fields=True, gc=False):
 _COLUMN = {name: index for index, name in enumerate(rules.COLUMNS)}
 _WIDTH = len(_COLUMN)
 _pack_row = struct.Struct(f"{_WIDTH}d").pack
-_RADIO_KEYS = {"radio", "radiotype", "type", "rat", "tech"}
 
 
 def to_window(scans: list[Scan]) -> tuple[Window, list[str]]:
@@ -150,7 +149,7 @@ def _odd_row(cell: dict[str, Any], unknown: set[str]) -> "array[float]":
     for name, value in cell.items():
         if name in _COLUMN:
             row[_COLUMN[name]] = nan if value is None else value
-        elif name.lower() not in _RADIO_KEYS:
+        elif name not in rules.RADIO_KEYS:
             unknown.add(name)
         elif isinstance(value, str) and not rules.is_lte(value[:32]):
             return array("d", [nan]) * _WIDTH

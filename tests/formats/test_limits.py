@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.formats import containers, limits, reading
+from app.formats import containers, limits, reading, records
 from app.formats.errors import TooLargeError, UnreadableError
 from app.formats.tracks import to_tracks
-from tests.formats.exports import EXPORTS, native_csv, table, zipped
+from tests.formats.exports import EXPORTS, native_csv, rows_of, table, zipped
 from tests.formats.test_modems import NORDIC, QUECTEL, heard
 from tests.formats.test_tables import SAME, workbook
 
@@ -89,6 +89,20 @@ def test_a_file_holds_only_so_many_rows(read):
         read(native_csv() + "\n" * limits.MAX_ROWS)
 
 
+def test_short_rows_under_a_wide_header_count_as_full_ones(read):
+    header = ",".join(f"{field}{slot}" for slot in range(99) for field in ("pci", "rsrp", "rsrq", "earfcn"))
+    with pytest.raises(TooLargeError, match="values"):
+        read(f"lat,lon,{header}\n" + "1\n" * 300_000)
+
+
+def test_a_file_read_twice_or_in_batches_gives_the_same_scans(read, monkeypatch):
+    content = gzip.compress(EXPORTS["cellular-z json"][0].encode())
+    whole = read(content)
+    monkeypatch.setattr(containers, "_ON_TRUST_BYTES", 10)
+    monkeypatch.setattr(records, "_BATCH_BYTES", 10)
+    assert (rows_of(read(content)), read(content).skipped_lines) == (rows_of(whole), whole.skipped_lines)
+
+
 def test_a_scan_holds_only_so_many_cells(read):
     rows = [{"time": 5, "lat": 51.5, "lon": 7.4, "pci": pci} for pci in range(limits.MAX_CELLS_IN_SCAN + 1)]
     with pytest.raises(UnreadableError, match="more cells in one scan"):
@@ -124,7 +138,7 @@ def test_a_damaged_upload_is_refused_whole(read, content, cause):
 def test_nesting_is_counted_outside_strings_only(text, depth):
     document = ("[" * depth + json.dumps(text) + "]" * depth).encode()
     if depth <= limits.MAX_JSON_DEPTH:
-        limits.check_nesting(document)
+        limits.check_json(document)
     else:
         with pytest.raises(UnreadableError, match="nested"):
-            limits.check_nesting(document)
+            limits.check_json(document)

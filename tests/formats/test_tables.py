@@ -61,6 +61,8 @@ SAME = {
     "a position on a scan's first row only": re.sub(r"51\.\d+,7\.41229,6300", ",,6300", CLEAN),
     "full-width digits": CLEAN.replace("452", "\uff14\uff15\uff12"),
     "grouped epoch": with_times(lambda time: f"{ms(time):,}"),
+    "merged cells": re.sub(r"1,2026[^,]+,51\.\d+,7\.41229,6300", ",,,,6300", CLEAN),
+    "other columns": HEADER + ",system,level\n" + BODY.replace("\n", ",Android,2\n"),
     "epoch seconds": with_times(lambda time: time.timestamp()),
     "epoch milliseconds": with_times(ms),
     "spreadsheet days": with_times(lambda time: time.timestamp() / 86400 + 25569),
@@ -180,6 +182,16 @@ def test_devices_in_one_table_stay_apart_without_their_imeis(read):
     ]
     survey = read(table("imei,time,lat,lon,pci", rows))
     assert survey.scans["track"].to_list() == ["device 1", "device 1", "device 2", "device 2"]
+
+
+@pytest.mark.parametrize("private", ["490154203237518", "imei-490154203237518", "+49 151 0000000", "192.0.2.1"])
+def test_a_track_is_never_named_by_a_private_number(read, private):
+    assert read(CLEAN.replace("\n1,", f"\n{private},")).scans["track"].unique().to_list() == ["device 1"]
+
+
+def test_a_column_of_radio_types_and_a_bare_sector_are_known_by_their_values(read):
+    survey = read("lat,lon,Type,Cell ID,pci\n51.5,7.4,LTE,26,452\n51.5,7.4,NR,3,77\n")
+    assert (rows_of(survey, "pci", "eci"), survey.skipped) == ([(452, None)], {"not_lte": 1})
 
 
 def test_a_log_without_positions_can_be_read_for_locating(read):

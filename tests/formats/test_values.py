@@ -118,6 +118,12 @@ def test_the_lte_one_of_two_serving_cells_is_used(through):
     assert "not LTE" in told or "not_lte" in told
 
 
+def test_an_nr_cell_is_known_by_its_channel(through):
+    cells, told = through([GOOD, {"pci": 17, "earfcn": 632448, "rsrp": -80}])
+    assert cells == [GOOD]
+    assert "earfcn 632448 is out of range" in told
+
+
 def test_a_serving_cell_listed_again_as_a_neighbour_is_one_cell(through):
     cells, _ = through([GOOD | {"serving": 0, "rsrq": -9}, GOOD | {"eci": 13828122, "serving": 1}])
     assert cells == [GOOD | {"eci": 13828122, "serving": 1, "rsrq": -9}]

@@ -6,14 +6,14 @@ from dataclasses import replace
 import polars as pl
 
 from app.formats.table import Table
+from app.formats.values import ANY_RADIO
 
 _ORDER = ("lat", "lon", "altitude", "mcc", "mnc", "tac", "eci", "rsrp", "radio", "subtype", "earfcn", "pci")
-_RADIO = re.compile("lte|nr|gsm|umts|wcdma|cdma", re.IGNORECASE)
 
 
 def recognises(table: Table) -> bool:
     row = table.header
-    return len(row) >= 10 and bool(_RADIO.match(row[8])) and all(re.search(r"\d", field) for field in row[:2])
+    return len(row) >= 10 and bool(re.match(ANY_RADIO, row[8])) and all(re.search(r"\d", field) for field in row[:2])
 
 
 def read(table: Table) -> pl.DataFrame:
