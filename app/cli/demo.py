@@ -40,7 +40,7 @@ def demo(
     from models.simulator import csv_bytes, simulate
 
     settings = launching.read_settings()
-    launching.listen(LOOPBACK, port).close()  # Or the demo might upload to whatever already has the port.
+    launching.bind(LOOPBACK, port).close()  # Or the demo might upload to whatever already has the port.
     settings.make_data_dir()
     folder = settings.data_dir / "demo"
     folder.mkdir(mode=0o700, exist_ok=True)
