@@ -12,10 +12,11 @@ from multiprocessing.reduction import send_handle
 from typing import Any
 
 from app.monitoring.logs import log, request_id
-from app.problems import ProblemError, UnavailableError
+from app.problems import OverLimitError, ProblemError, UnavailableError
 from app.settings import Settings
 
 IDLE_S = 60
+TASK_LIMIT_S = 1800  # So that a task that hangs does not keep its place for good.
 
 
 class Child:
@@ -36,6 +37,8 @@ class Child:
             for file in files.values():
                 file.flush()
                 send_handle(self._pipe, file.fileno(), self.process.pid)
+            if not self._pipe.poll(TASK_LIMIT_S):
+                return OverLimitError(f"This took over {TASK_LIMIT_S // 60} minutes, and was stopped."), False
             outcome: tuple[Any, bool] = self._pipe.recv()
         except (EOFError, OSError):
             log.error("a child process died", extra={"task": task})

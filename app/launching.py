@@ -52,13 +52,17 @@ def migrate(settings: Settings) -> None:
     configure_logging()
 
 
-def listen(host: str, port: int) -> socket.socket:
+def bind(host: str, port: int) -> socket.socket:
+    """Finds a taken port before anything starts. Connections are refused until the API can answer them."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener.bind((host, port))
     except OSError as error:
         raise SystemExit(
             f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
         ) from None
+    return listener
 
 
 def run_api(settings: Settings, listener: socket.socket, processes: int) -> None:
@@ -89,7 +93,7 @@ def run_api(settings: Settings, listener: socket.socket, processes: int) -> None
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
-    listener = listen(host, port)
+    listener = bind(host, port)
     migrate(settings)
     ensure_admin_key(settings)
     url = f"http://{f'[{host}]' if ':' in host else host.replace('0.0.0.0', '127.0.0.1')}:{port}"

@@ -103,9 +103,9 @@ class ModelCache:
         finally:
             del self._loading[model_id]
         loaded = self._loaded[model_id] = Loaded(model_id, site, model)
+        self._note_serving(site)
         while len(self._loaded) > 1 and self._bytes_held() > self._budget_bytes:
             self._loaded.popitem(last=False)
-        self._note_serving(site)
         return loaded
 
     def _read_site(self, model_id: str) -> str | None:

@@ -27,7 +27,7 @@ def api(
     """Run the API alone."""
     from app import launching
 
-    launching.run_api(launching.read_settings(), launching.listen(host, port), workers)
+    launching.run_api(launching.read_settings(), launching.bind(host, port), workers)
 
 
 def worker(until_stdin_closes: Tethered = False) -> None:
