@@ -90,6 +90,6 @@ def to_utf8(content: bytes) -> bytes:
     import charset_normalizer
 
     guess = charset_normalizer.from_bytes(content[:_SAMPLE_BYTES]).best()
-    if guess is None:
+    if guess is None or str(guess).count("\0") > len(str(guess)) // 10:
         raise UnrecognisedError("The file is not text. Upload CSV, TSV, JSON or xlsx, as it is or in a gzip or a zip.")
     return content.decode(guess.encoding, "replace").lstrip("\ufeff").encode(errors="replace")

@@ -48,10 +48,7 @@ def read_survey(
     mapping = dict(columns or {})
     clock = Clock(timezone, mapping.pop("date_order", None))
     generic.check_mapping(mapping)
-    if format is not None and format not in registry.NAMES:
-        raise UnreadableError(
-            f"Unknown format {format[:40]!r}. Leave it out, or give one of: {', '.join(registry.NAMES)}."
-        )
+    format = registry.named(format)
     warnings: list[str] = []
     formats: dict[str, None] = {}
     frames: list[pl.DataFrame] = []

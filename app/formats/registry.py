@@ -19,8 +19,9 @@ from app.formats.apps import (
     sigcap,
     tower_collector,
 )
+from app.formats.errors import UnreadableError
 from app.formats.records import Records
-from app.formats.table import Table
+from app.formats.table import Table, plain_name
 
 Source = TypeVar("Source", Table, Records)
 
@@ -50,4 +51,13 @@ JSON: list[Format[Records]] = [
     Format("sigcap", sigcap.recognises, sigcap.read),
 ]
 NATIVE_CSV, ANY_TABLE = "native-csv", "table"
+_KINDS_OF_FILE = ("", "auto", "native", "csv", "tsv", "json", "xlsx", "zip", "gzip")
 NAMES = (NATIVE_CSV, ANY_TABLE, *(format.name for format in TABLES), *(format.name for format in JSON))
+
+
+def named(name: str | None) -> str | None:
+    """The format that a user means, however it is punctuated. None leaves it to the content."""
+    known = dict.fromkeys(_KINDS_OF_FILE) | {plain_name(format): format for format in NAMES}
+    if (key := plain_name(name or "")) not in known:
+        raise UnreadableError(f"Unknown format {key[:40]!r}. Leave it out, or give one of: {', '.join(NAMES)}.")
+    return known[key]

@@ -105,7 +105,8 @@ def test_another_radios_file_is_refused_with_the_cause(read):
 
 
 def test_a_named_format_must_fit(read):
-    assert read(exports.cellmapper(), format="cellmapper").format == "cellmapper"
+    assert read(exports.cellmapper(), format="Cell_Mapper").format == "cellmapper"
+    assert read(exports.native_csv(), format="csv").format == "native-csv"
     with pytest.raises(UnreadableError, match="not in the format cellmapper"):
         read(exports.native_csv(), format="cellmapper")
     with pytest.raises(UnreadableError, match=r"Unknown format 'nemo'.*g-nettrack"):
