@@ -16,6 +16,7 @@ READING_COLUMNS = ("mcc", "mnc", "tac", "earfcn", "pci", "eci", "serving", "rsrp
 EXAMPLE_LINES = 5
 _VALUES = rules.STORED
 _ONE_PLACE_M = 50
+_CELL = pl.struct("earfcn", "pci", pl.when(pl.col("pci").is_nan()).then("eci")).hash()
 
 
 @dataclass(frozen=True)
@@ -116,11 +117,10 @@ def _with_shared_positions(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _with_scan_numbers(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows that share track and time are one scan, unless they were plainly taken in different places."""
-    keys = rows.select("file", "track", "time", "lat", "lon", "scan", "serving").with_columns(
+    keys = rows.with_columns(
         run=pl.struct("file", "track", "time", "lat", "lon").rle_id(),
-        cell=rows.select(pl.struct("earfcn", "pci", pl.when(pl.col("pci").is_nan()).then("eci")).hash()).to_series(),
     )
-    heads = keys.filter(pl.col("run").diff().fill_null(1) > 0).drop_nulls("time")
+    heads = keys.select("file", "track", "time", "run").filter(pl.col("run").diff().fill_null(1) > 0).drop_nulls("time")
     scan = keys["run"] if heads.n_unique(["file", "track", "time"]) == len(heads) else _by_moment(keys)
     if rows["time"].null_count():
         scan = scan.zip_with(rows["time"].is_not_null(), _by_order(keys) + len(rows))
@@ -129,7 +129,7 @@ def _with_scan_numbers(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _by_moment(keys: pl.DataFrame) -> pl.Series:
     position = pl.col("lat", "lon")
-    keys = keys.with_columns(moment=pl.col("run").min().over("file", "track", "time"))
+    keys = keys.with_columns(cell=_CELL, moment=pl.col("run").min().over("file", "track", "time"))
     keys = keys.with_columns(place=pl.col("run").min().over("moment", "lat", "lon"))
     keys = keys.with_columns(
         position.max().over("moment") - position.min().over("moment"),
@@ -143,7 +143,7 @@ def _by_order(keys: pl.DataFrame) -> pl.Series:
     """With neither time nor scan number, a scan ends where the position changes, or a cell or a serving cell recurs."""
     serves = (pl.col("serving") == 1).cast(pl.Int64)
     turn = pl.max_horizontal(pl.int_range(pl.len()).over("run", "cell"), serves.cum_sum().over("run") - 1)
-    keys = keys.with_columns(turn=turn)
+    keys = keys.with_columns(cell=_CELL).with_columns(turn=turn)
     return keys.select(
         pl.struct("run", pl.col("scan").fill_null(pl.col("turn").cum_max().over("run"))).rle_id()
     ).to_series()

@@ -45,8 +45,8 @@ def _number(text: pl.Expr, whole: bool) -> pl.Expr:
 
 def to_flags(text: pl.Series) -> pl.Series:
     """1.0 or 0.0 where the column has words for them; the rest is left for `to_numbers`."""
-    if text.dtype != pl.String:
-        return text
+    if (plain := text.cast(pl.Int8, strict=False)).count() == text.count():
+        return plain
     words = dict.fromkeys(_TRUE, "1") | dict.fromkeys(_FALSE, "0")
     spellings = text.drop_nulls().unique()
     return text.replace(spellings, spellings.str.strip_chars().str.to_lowercase().replace(words))

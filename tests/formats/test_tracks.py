@@ -108,6 +108,10 @@ def test_rows_of_one_moment_are_one_scan_unless_taken_in_different_places(read):
     assert read(table(HEADER, drive(2, step_m=1, time=5))).readings["scan"].to_list() == [0, 1]
 
 
+def test_a_cell_that_serves_and_is_later_a_neighbour_counts_once(read):
+    assert read(table(HEADER, drive(2, eci=lambda n: [1001, ""][n], serving=lambda n: 1 - n))).cells == 1
+
+
 def test_without_times_a_scan_ends_when_a_cell_comes_again(read):
     rows = drive(5, step_m=0, time="", serving="", pci=lambda n: [1, 2, 1, 2, 3][n])
     assert read(table(HEADER, rows)).readings["scan"].to_list() == [0, 0, 1, 1, 1]
