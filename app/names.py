@@ -1,19 +1,20 @@
 """The names and ids that requests may hold. Control characters would upset PostgreSQL or a terminal."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import StringConstraints
 
 DEFAULT_SITE = "default"
 
-_SITE_NAME = r"^[^\x00-\x20\x7f/.][^\x00-\x1f\x7f/]*$"  # It has to fit in a segment of a path.
-_ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
+# A site's name has to fit in a segment of a path.
+SITE_NAME: dict[str, Any] = {"max_length": 64, "pattern": r"^[^\x00-\x20\x7f/.][^\x00-\x1f\x7f/]*$"}
+LABEL: dict[str, Any] = {"max_length": 255, "pattern": r"^[^\x00-\x1f\x7f]*$"}
 # Each pattern in words, for error messages.
 RULES = {
-    _SITE_NAME: "A site's name is not empty, has no slash or control character, and begins with no dot or space",
-    _ONE_LINE: "Control characters are not allowed",
+    SITE_NAME["pattern"]: "A site's name is not empty, has no slash or control character, and no dot or space first",
+    LABEL["pattern"]: "Control characters are not allowed",
 }
 
-SiteName = Annotated[str, StringConstraints(max_length=64, pattern=_SITE_NAME)]
-Label = Annotated[str, StringConstraints(max_length=255, pattern=_ONE_LINE)]
+SiteName = Annotated[str, StringConstraints(**SITE_NAME)]
+Label = Annotated[str, StringConstraints(**LABEL)]
 Id = Label

@@ -5,45 +5,26 @@ import io
 import time
 from typing import Annotated, Any
 
-import msgspec
 import orjson
 from fastapi import Request, Response
-from pydantic import TypeAdapter, ValidationError
 
 from app.catalogue.cache import ModelCache
-from app.error_replies import documented, invalid_json
-from app.formats.errors import UnreadableError
-from app.formats.window import to_window
+from app.error_replies import documented
 from app.keys.caller import Caller
 from app.keys.guards import Locator
 from app.locating import shapes
 from app.locating.locator import locate_window, named_model
-from app.problems import InvalidError, NotLocatedError, OverLimitError, ProblemError
+from app.locating.parsing import MAX_REQUEST_BYTES, parse_request, split_batch
+from app.problems import NotLocatedError, OverLimitError, ProblemError
 from app.routing import DirectRoute, api_router, documented_as
 from models.errors import NotHereError
-from models.scans import Window
 
-MAX_REQUEST_BYTES = 4_000_000
-# Parsed, a value takes hundreds of bytes, however short its text. 600 scans of 20 full readings have 160,000.
-MAX_VALUES = 200_000
 MAX_BATCH_BYTES = 32_000_000  # Each way.
 # A batch lets other requests in this often.
 BATCH_SLICE_S = 0.005
 
 OneBody = Annotated[bytes, *documented_as(shapes.LocateRequest)]
 BatchBody = Annotated[bytes, *documented_as(shapes.BatchRequest)]
-
-
-# A batch is only split here, so that it takes little memory and a bad request fails alone. Its requests go into a
-# fixed number of places, because a list would be built to its end before its length was checked.
-_Places = msgspec.defstruct(
-    "Places",
-    [(f"_{n}", msgspec.Raw, None) for n in range(shapes.MAX_BATCH)],
-    array_like=True,
-    forbid_unknown_fields=True,
-)
-_split = msgspec.json.Decoder(msgspec.defstruct("Batch", [("requests", _Places)], forbid_unknown_fields=True)).decode
-_validate = TypeAdapter(shapes.LocateRequest).validator.validate_json
 
 
 class WindowRoute(DirectRoute):
@@ -67,11 +48,7 @@ async def locate(body: OneBody, caller: Locator, request: Request) -> Response:
 @batch_router.post("/locate/batch", response_model=shapes.BatchReply)
 async def locate_batch(body: BatchBody, caller: Locator, request: Request) -> Response:
     """Many windows at once. Each result is an answer or a problem, and each counts against the key's rate limit."""
-    try:
-        requests = [one for one in msgspec.structs.astuple(_split(body).requests) if one is not None]
-    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-        expected = f'Send {{"requests": [...]}} with at most {shapes.MAX_BATCH} requests.'
-        raise InvalidError(f"body: {str(error)[:200]}. {expected}") from None
+    requests = split_batch(body)
     service = request.state.service
     service.keys.charge_extra(caller, len(requests) - 1)
     results: list[bytes] = []
@@ -93,8 +70,8 @@ async def locate_batch(body: BatchBody, caller: Locator, request: Request) -> Re
 @router.post("/locate/image", response_model=shapes.ImageReply, responses={200: {"content": {"image/png": {}}}})
 async def locate_image(body: OneBody, caller: Locator, request: Request) -> Response:
     """The window's united-direct image: PNG, or its cells and pixels with `Accept: application/json`."""
-    asked, window, _ = _parse(body)
-    models, site, model_id = request.state.service.models, asked.get("site"), asked.get("model_id")
+    asked, window, _ = parse_request(body)
+    models, site, model_id = request.state.service.models, asked.site, asked.model_id
     if site is None and model_id is None:
         loaded, _fix = await locate_window(models, caller, window)
     else:
@@ -119,23 +96,10 @@ async def locate_image(body: OneBody, caller: Locator, request: Request) -> Resp
 router.include_router(batch_router)
 
 
-def _parse(body: bytes) -> tuple[shapes.LocateRequest, Window, list[str]]:
-    if len(body) > MAX_VALUES and (len(body) > MAX_REQUEST_BYTES or sum(map(body.count, b",[{")) > MAX_VALUES):
-        limits = f"{MAX_REQUEST_BYTES / 1e6:g} MB and {MAX_VALUES:,} values"
-        raise OverLimitError(f"A request may hold {limits}. Send fewer scans.")
-    try:
-        asked: shapes.LocateRequest = _validate(body)
-        return asked, *to_window(asked["scans"])
-    except ValidationError as error:
-        raise invalid_json(error) from None
-    except UnreadableError as error:
-        raise InvalidError(str(error)) from None
-
-
 async def _answer(models: ModelCache, caller: Caller, body: bytes, since: float | None = None) -> bytes:
-    asked, window, warnings = _parse(body)
-    site, model_id, confidence = asked.get("site"), asked.get("model_id"), asked["confidence"]
-    loaded, fix = await locate_window(models, caller, window, site, model_id, asked["top_k"], confidence, since)
+    asked, window, warnings = parse_request(body)
+    site, model_id, confidence = asked.site, asked.model_id, asked.confidence
+    loaded, fix = await locate_window(models, caller, window, site, model_id, asked.top_k, confidence, since)
     return _dumps(
         {
             "site": loaded.site,

@@ -12,6 +12,10 @@ from app.names import Id, SiteName
 
 MAX_SCANS = 600
 MAX_BATCH = 1000
+TOP_K = 5
+TOP_K_RANGE: dict[str, Any] = {"ge": 0, "le": 10**6}
+CONFIDENCE = 0.9
+CONFIDENCE_RANGE: dict[str, Any] = {"ge": 0.5, "le": 0.99}
 
 Scans = Annotated[
     list[Scan],
@@ -29,8 +33,8 @@ class LocateRequest(TypedDict):
     scans: Scans
     site: NotRequired[Annotated[SiteName | None, Field(description="Without it, the cells heard choose the site.")]]
     model_id: NotRequired[Annotated[Id | None, Field(description="A model other than the site's active one.")]]
-    top_k: Annotated[int, Field(5, ge=0, le=10**6, description="How many squares `grid` holds. 0: all of them.")]
-    confidence: Annotated[float, Field(0.9, ge=0.5, le=0.99, description="The chance that `radius_m` holds.")]
+    top_k: Annotated[int, Field(TOP_K, **TOP_K_RANGE, description="How many squares `grid` holds. 0: all of them.")]
+    confidence: Annotated[float, Field(CONFIDENCE, **CONFIDENCE_RANGE, description="The chance that `radius_m` holds.")]
 
 
 @with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [{"requests": [examples.WINDOW]}]}))

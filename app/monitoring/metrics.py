@@ -1,8 +1,10 @@
 """Prometheus metrics. The API processes of one host add theirs up through files in PROMETHEUS_MULTIPROC_DIR."""
 
+from dataclasses import dataclass
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 
 _BUCKETS_S = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10, 60)
@@ -26,7 +28,23 @@ def count_request(method: str, route: str, status: int, duration_s: float) -> No
     duration.observe(duration_s)
 
 
-def exposition() -> bytes:
+def exposition(workers: int | None, jobs: dict[str, int]) -> bytes:
+    """With the number of live workers, None in a database outage, and that of the unfinished jobs by state."""
     registry = CollectorRegistry()
     MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    gauges = [GaugeMetricFamily("cellfix_database_up", "Whether the database answers.", workers is not None)]
+    if workers is not None:
+        gauges.append(GaugeMetricFamily("cellfix_workers", "Workers alive, on any host.", workers))
+        gauges.append(GaugeMetricFamily("cellfix_jobs", "Unfinished jobs, on any host.", labels=["state"]))
+        for state, count in jobs.items():
+            gauges[-1].add_metric([state], count)
+    registry.register(_Fixed(gauges))
     return generate_latest(registry)
+
+
+@dataclass(eq=False)
+class _Fixed:
+    gauges: list[GaugeMetricFamily]
+
+    def collect(self) -> list[GaugeMetricFamily]:
+        return self.gauges

@@ -1,5 +1,6 @@
 import io
 import random
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,14 @@ def test_top_k_and_confidence(locate, window):
 def test_scans_with_times_may_come_in_any_order(locate, window):
     shuffled = random.Random(0).sample(window["scans"], len(window["scans"]))
     assert locate({"scans": shuffled}).json() == locate(window).raise_for_status().json()
+
+
+def test_other_spellings_get_the_same_answer(locate, window):
+    spelt = [
+        {"time": datetime.fromisoformat(scan["time"]).timestamp(), "cells": [{"tac": None} | c for c in scan["cells"]]}
+        for scan in window["scans"]
+    ]
+    assert locate({"scans": spelt}, top_k="2").json() == locate(window, top_k=2).raise_for_status().json()
 
 
 @pytest.mark.parametrize(("scans", "status"), [(0, 422), (1, 200), (600, 200), (601, 422)])

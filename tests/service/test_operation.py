@@ -48,10 +48,14 @@ def test_an_api_is_alive_but_not_ready_until_the_database_is_migrated(deployment
     api = deployment.start("api", wait=False).wait_ready("/healthz")
     assert (api.client.get("/readyz").status_code, api.client.get("/sites").status_code) == (503, 503)
     assert "cellfix migrate" in api.log()
+    assert "cellfix_database_up 0.0" in api.client.get("/metrics").text
 
     deployment.migrate()
 
-    assert api.wait_ready().client.get("/sites").status_code == 200
+    api.wait_ready().client.post("/surveys", content=SURVEY).raise_for_status()
+    api.client.post("/train").raise_for_status()
+    expected = {"cellfix_database_up 1.0", "cellfix_workers 0.0", 'cellfix_jobs{state="queued"} 1.0'}
+    assert expected <= set(api.client.get("/metrics").text.splitlines())
 
 
 def test_an_upload_under_way_outlives_sigterm(local):
