@@ -33,7 +33,7 @@ ROUTERS = (
 DESCRIPTION = """Locates a device from the LTE cells it hears.
 
 Press **Authorize** and give a key. Then upload a survey to `/surveys`, `/train` a model on it, and `/locate`.
-The examples work in that order: for `/surveys`, choose the body `text/csv`, which holds a small simulated survey.
+The examples work in that order, on a small simulated survey. To send your own file, choose `multipart/form-data`.
 """
 
 

@@ -21,8 +21,9 @@ FILE_BODY = {
         "required": True,
         "description": "The file, as the multipart field `file` or as the whole body.",
         "content": {
-            "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}},
+            # First, because Swagger UI loses an example when it switches from a form.
             "text/csv": {"schema": {"type": "string"}, "example": examples.SURVEY},
+            "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}},
             "application/octet-stream": {"schema": _FILE},
         },
     }

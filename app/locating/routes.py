@@ -6,7 +6,7 @@ import time
 from typing import Annotated, Any
 
 import orjson
-from fastapi import Request, Response
+from fastapi import APIRouter, Request, Response
 
 from app.catalogue.cache import ModelCache
 from app.error_replies import documented
@@ -35,11 +35,10 @@ class BatchRoute(DirectRoute):
     max_bytes = MAX_BATCH_BYTES
 
 
-router, batch_router = api_router("locate", WindowRoute), api_router("locate", BatchRoute)
-router.responses |= documented(409)
+window_router, batch_router = api_router("locate", WindowRoute), api_router("locate", BatchRoute)
 
 
-@router.post("/locate", response_model=shapes.Answer)
+@window_router.post("/locate", response_model=shapes.Answer)
 async def locate(body: OneBody, caller: Locator, request: Request) -> Response:
     """Where the device was at its newest scan. A window from elsewhere gets 404, never a guess."""
     return _json(await _answer(request.state.service.models, caller, body))
@@ -67,7 +66,7 @@ async def locate_batch(body: BatchBody, caller: Locator, request: Request) -> Re
     return _json(b'{"results":[%b]}' % b",".join(results))
 
 
-@router.post("/locate/image", response_model=shapes.ImageReply, responses={200: {"content": {"image/png": {}}}})
+@window_router.post("/locate/image", response_model=shapes.ImageReply, responses={200: {"content": {"image/png": {}}}})
 async def locate_image(body: OneBody, caller: Locator, request: Request) -> Response:
     """The window's united-direct image: PNG, or its cells and pixels with `Accept: application/json`."""
     asked, window, _ = parse_request(body)
@@ -93,6 +92,8 @@ async def locate_image(body: OneBody, caller: Locator, request: Request) -> Resp
     return Response(png.getvalue(), media_type="image/png")
 
 
+router = APIRouter(responses=documented(409))
+router.include_router(window_router)
 router.include_router(batch_router)
 
 

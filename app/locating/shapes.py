@@ -39,7 +39,10 @@ class LocateRequest(TypedDict):
 
 @with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [{"requests": [examples.WINDOW]}]}))
 class BatchRequest(TypedDict):
-    requests: Annotated[list[LocateRequest], Field(max_length=MAX_BATCH)]
+    requests: Annotated[
+        list[LocateRequest | Any],
+        Field(max_length=MAX_BATCH, description="One that is not valid gets a problem as its result."),
+    ]
 
 
 class Position(BaseModel):
