@@ -31,8 +31,9 @@ def _number(text: pl.Expr, whole: bool) -> pl.Expr:
         .str.replace(r"\s*(dbm|db|m|°)$", "")
         .str.replace_all(r"[\s'\u2019]", "")
     )
-    if whole:  # in an identity, 1,300 and 13.828.122 can only be grouped digits; 110.000 is taken as 110
-        grouped = text.str.contains(r"^[1-9]\d{0,2}([.,]\d{3})+([.,]0{1,2})?$") & ~text.str.contains(r"^\d+\.000$")
+    if whole:  # in an identity, 1,300 and 7.000 are grouped digits, unless the column also has the like of 452.000
+        padded = text.str.contains(r"^(\d{3,}|0)[.,]000$").any() & text.str.contains(r"^\d+[.,]000$")
+        grouped = text.str.contains(r"^[1-9]\d{0,2}([.,]\d{3})+([.,]0{1,2})?$") & ~padded
         text = pl.when(grouped).then(text.str.replace(r"[.,]0{1,2}$", "").str.replace_all("[.,]", "")).otherwise(text)
     value = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     if not whole:

@@ -154,6 +154,14 @@ def test_every_row_is_stored_or_counted_with_its_line(read):
     assert (len(survey.readings), survey.skipped_lines, survey.skipped) == (6, lines, dict.fromkeys(lines, 1))
 
 
+@pytest.mark.parametrize(
+    ("written", "channels"), [(("3.000", "1.300"), [3000, 1300]), (("50.000", "1300.000"), [50, 1300])]
+)
+def test_a_column_shows_whether_three_zeros_are_thousands(read, written, channels):
+    survey = read("lat;lon;pci;earfcn\n" + "".join(f"51,5;7,4;7;{channel}\n" for channel in written))
+    assert survey.readings["earfcn"].to_list() == channels
+
+
 def test_a_stray_word_among_numbers_is_reported(read):
     survey = read(CLEAN.replace(",-97,", ",weak,"))
     assert survey.warnings == ["Line 4: rsrp 'weak' cannot be read as dBm. Ignored 1 such value."]
