@@ -43,6 +43,8 @@ async function enter() {
   $("#shell").hidden = false;
   fill($("#panel"), Object.values(VIEWS));
   addEventListener("hashchange", showView);
+  // The command line, or a colleague, may have changed things meanwhile.
+  document.onvisibilitychange = () => document.hidden || refresh().catch(toast);
   showView();
   startMap();
 }

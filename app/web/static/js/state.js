@@ -33,6 +33,8 @@ export async function refresh(wanted) {
   if (load !== latestLoad) return;
 
   const moved = site !== state.site;
+  if (!moved && JSON.stringify([sites, surveys, models]) === JSON.stringify([state.sites, state.surveys, state.models]))
+    return;
   Object.assign(state, { sites, site, surveys, models });
   if (!surveys.some(({ id }) => id === state.surveyId)) state.surveyId = null;
   localStorage.setItem("cellfix.site", site);

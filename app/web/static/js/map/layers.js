@@ -134,7 +134,7 @@ function frame(features) {
   const subject = `${surveysSeen} ${state.surveyId}`;
   if (subject === fitted) return;
   fitted = subject;
-  const tracks = features.filter(({ properties }) => properties.kind !== "flagged");
+  const tracks = features.filter(({ properties }) => properties.flag !== "jump");
   fit(tracks.filter(({ properties }) => !state.surveyId || properties.surveys.includes(state.surveyId)));
 }
 
@@ -168,7 +168,7 @@ function showLegend(name, features) {
         ramp.stops.map((stop) => h("span", String(stop))),
       ),
     keys && h("div.row.muted", keys.map(key)),
-    title !== answer.title && h("div.wide-only", button("Download GeoJSON", download)),
+    title !== answer.title && h("div.wide-only", button("Download GeoJSON", download, "link")),
   ).hidden = false;
 }
 

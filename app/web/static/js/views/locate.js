@@ -6,6 +6,7 @@ import { chooseLayer, setReplaying } from "../map/layers.js";
 import { fit, keepInView, show } from "../map/map.js";
 import { on, pick, pickedModel, state } from "../state.js";
 import { answerHint, explain } from "./answer.js";
+import { readingOptions } from "./reading.js";
 import { player, trackFeatures, windowAt } from "./replay.js";
 
 const MOST_REPLAYED = 5000;
@@ -24,7 +25,8 @@ const confidence = h(
   ),
 );
 const text = h("textarea", { rows: 5, placeholder: EXAMPLE, spellcheck: false });
-const ownSurvey = button("Replay the latest survey", replayLatestSurvey, "quiet");
+const ownSurvey = button("Replay the latest survey", replayLatestSurvey, "link");
+const reading = readingOptions();
 const sources = {
   "Replay a file": h(
     "div.stack",
@@ -33,7 +35,7 @@ const sources = {
       "With GPS, the true track is drawn beside the answers. It is not stored.",
       ([file]) => replay(file),
     ),
-    ownSurvey,
+    h("div.row.top", h("div.grow", reading.box), ownSurvey),
   ),
   "Paste a window": h(
     "div.stack",
@@ -138,7 +140,7 @@ async function replay(file, caveat) {
   try {
     const located = await api.post("locate/track", {
       file,
-      query: { ...choices(), cells: true, limit: MOST_REPLAYED },
+      query: { ...choices(), ...(caveat ? {} : reading.query()), cells: true, limit: MOST_REPLAYED },
     });
     if (!isLatest()) return;
     const scans = located.features;

@@ -4,6 +4,7 @@ import { ask, badge, button, dropZone, empty, field, figures, fill, h, note, opt
 import { count, metres, percent, plural, shortId, when } from "../format.js";
 import { chooseLayer } from "../map/layers.js";
 import { activeModel, on, pick, pickedModel, refresh, state } from "../state.js";
+import { readingOptions } from "./reading.js";
 import { errorChart, errorTable, radiusTable, windowChart, windowsNote } from "./report.js";
 
 export const view = h("section.stack");
@@ -99,12 +100,14 @@ function comparison(model) {
 }
 
 function scoring(model, rival) {
-  const result = h("div.stack");
+  const [reading, result] = [readingOptions(), h("div.stack")];
   const score = async ([file]) => {
     fill(result, h("progress"));
     try {
       const [own, other] = await Promise.all(
-        [model, rival].map((each) => each && api.post(api.path`models/${each.id}/evaluate`, { file })),
+        [model, rival].map(
+          (each) => each && api.post(api.path`models/${each.id}/evaluate`, { file, query: reading.query() }),
+        ),
       );
       const series = seriesOf(own.errors, rival, other?.errors);
       fill(
@@ -119,7 +122,7 @@ function scoring(model, rival) {
     }
   };
   const hint = `A newer geotagged log shows whether the ${rival ? "models still hold" : "model still holds"}. It is not stored.`;
-  return h("div.card", h("h3", "Check for drift"), dropZone("Drop a file to score", hint, score), result);
+  return h("div.card", h("h3", "Check for drift"), dropZone("Drop a file to score", hint, score), reading.box, result);
 }
 
 async function render() {
@@ -161,12 +164,7 @@ async function render() {
       scoring(model, rival),
     );
   } catch (error) {
-    if (turn === latestRender)
-      fill(
-        view,
-        note(error.message, "error"),
-        button("Try again", () => refresh()),
-      );
+    if (turn === latestRender) fill(view, note(error.message, "error"), button("Try again", render));
   }
 }
 

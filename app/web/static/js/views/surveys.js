@@ -1,14 +1,14 @@
 // Uploading surveys, and how each was read.
 import * as api from "../api.js";
-import { ask, badge, button, dropZone, empty, field, figures, fill, h, note, options, save, table } from "../dom.js";
+import { ask, badge, button, dropZone, empty, figures, fill, h, note, save, table } from "../dom.js";
 import { capital, count, plural, when, words } from "../format.js";
 import { chooseLayer } from "../map/layers.js";
 import { on, pick, refresh, state } from "../state.js";
+import { readingOptions } from "./reading.js";
 
 const FIRST_SHOWN = 50;
 
-const zones = Intl.supportedValuesOf("timeZone").map((zone) => [zone, zone]);
-const timezone = h("select", options([["", "As the file says"], ...zones]));
+const reading = readingOptions();
 const uploads = h("div.stack");
 const list = h("div.stack");
 let shown = FIRST_SHOWN;
@@ -16,13 +16,13 @@ let shown = FIRST_SHOWN;
 export const view = h(
   "section.stack",
   dropZone("Drop survey files here", "or click to choose. App exports, CSV or JSON; zips too.", upload, true),
-  h("details", h("summary", "Upload options"), field("Time zone, for files with local times", timezone)),
+  reading.box,
   uploads,
   list,
 );
 
 async function upload(files) {
-  const query = { site: state.site, timezone: timezone.value };
+  const query = { site: state.site, ...reading.query() };
   const rows = files.map((file) =>
     uploads.appendChild(h("div.card", h("h3", file.name), h("p.muted.small", "Waiting"))),
   );
