@@ -21,6 +21,9 @@ from app.training.outages import patiently
 from app.training.trainer import Trainer
 from app.training.workflow import Training
 
+POLL_QUEUE_S = 1
+# Time for DBOS to note that a job has ended. Waiting for the poll would cost a second for each cancelled job.
+NEXT_JOB_AFTER_S = 0.05
 # A worker that cannot say goodbye in this time just goes, and is taken over as a dead one is.
 LEAVE_WITHIN_S = 5
 
@@ -94,9 +97,11 @@ class WorkerProcess:
         @DBOS.workflow(name=queue.WORKFLOW, max_recovery_attempts=None)  # Tries are counted by stage instead.
         def train(job_id: str) -> None:
             self._train(job_id)
+            threading.Timer(NEXT_JOB_AFTER_S, DBOS.wake_queue, [queue.QUEUE]).start()
 
         DBOS.launch()
-        DBOS.register_queue(queue.QUEUE, worker_concurrency=1, partition_concurrency=1)
+        poll_s = min(POLL_QUEUE_S, self._heartbeats.interval_s)
+        DBOS.register_queue(queue.QUEUE, worker_concurrency=1, partition_concurrency=1, polling_interval_sec=poll_s)
         log.info("worker ready", extra={"worker_id": self._heartbeats.worker_id})
 
     def _train(self, job_id: str) -> None:

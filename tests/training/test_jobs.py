@@ -1,0 +1,71 @@
+import pytest
+import sqlalchemy as sa
+
+from app.tables import Artefact
+from models.simulator import locate_body, simulate
+from tests.training.watching import Watched, upload
+
+
+def test_a_finished_job_tells_what_it_did(client, shared, trained, survey):
+    assert (trained["progress"], trained["activated"], trained["attempt"]) == (1, True, 1)
+    assert trained["error"] is trained["notice"] is trained["eta_s"] is trained["not_activated_reason"] is None
+    assert trained["created_at"] < trained["started_at"] < trained["finished_at"]
+    assert trained["history"]
+    assert all(point.keys() >= {"stage", "localizer", "step", "loss"} for point in trained["history"])
+    answer = client.post("/locate", json=locate_body(survey, 50, site="trained")).json()
+    assert answer["model_id"] == trained["model_id"]
+    with shared.database.read() as session:
+        assert session.scalars(sa.select(Artefact.stage).filter_by(job_id=trained["id"])).all() == []
+
+
+def test_a_finished_job_cannot_be_cancelled(client, trained):
+    assert client.post(f"/train/{trained['id']}/cancel").status_code == 409
+    assert client.get(f"/train/{trained['id']}").json() == trained
+
+
+def test_a_job_fails_with_a_plain_reason(client, site, survey):
+    first = upload(client, site, survey.select([0, 1]))
+    too_little = Watched(client, site).ended("failed")
+    assert "scans" in too_little["error"]
+    assert "Error" not in too_little["error"]
+    assert too_little["model_id"] is None
+
+    client.delete(f"/surveys/{first['id']}").raise_for_status()
+    emptied = Watched(client, site).ended("failed")
+    assert "Upload a survey" in emptied["error"]
+
+    page = client.get("/train", params={"site": site, "state": "failed", "limit": 1}).json()
+    rest = client.get("/train", params={"site": site, "cursor": page["next"]}).json()
+    assert [job["id"] for job in page["items"] + rest["items"]] == [emptied["id"], too_little["id"]]
+    assert client.get("/train", params={"site": site, "state": "queued"}).json()["items"] == []
+
+
+@pytest.mark.parametrize(
+    ("order", "status", "named"),
+    [
+        ({"site": "nowhere"}, 404, "nowhere"),
+        ({"recipe": "secret"}, 422, "recipe"),
+        ({"options": {"epochs": 10**6}}, 422, "epochs"),
+        ({"options": {"square_m": 0}}, 422, "square_m"),
+        ({"options": {"epoch": 1}}, 422, "epoch"),
+        ({"epochs": 1}, 422, "epochs"),
+    ],
+)
+def test_a_bad_order_is_refused_at_once(client, order, status, named):
+    reply = client.post("/train", json=order)
+    assert reply.status_code == status
+    assert named in reply.json()["detail"]
+
+
+def test_a_clearly_worse_model_is_stored_but_not_activated(client, site, survey):
+    upload(client, site, survey)
+    good = Watched(client, site).ended("succeeded")
+    upload(client, site, simulate(scale=0.05, tracks=3, scans=100, track_seed=1))
+    worse = Watched(client, site, {"effort": "quick", "epochs": 1, "square_m": 200}).ended("succeeded")
+
+    assert not worse["activated"]
+    assert worse["not_activated_reason"]
+    query = locate_body(survey, 50, site=site)
+    assert client.post("/locate", json=query).json()["model_id"] == good["model_id"]
+    client.post(f"/models/{worse['model_id']}/activate").raise_for_status()
+    assert client.post("/locate", json=query).json()["model_id"] == worse["model_id"]
