@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -12,6 +12,8 @@ from app.problems import UnavailableError
 from app.settings import Settings
 
 _TICK_S = 0.25
+
+Result = TypeVar("Result")
 
 
 class Refresher:
@@ -41,19 +43,21 @@ class Refresher:
                 await self._run()
             await asyncio.sleep(self._settings.refresh_interval_s)
 
-    @asynccontextmanager
-    async def unless_down(self) -> AsyncIterator[None]:
+    async def unless_down(self, work: Callable[[], Awaitable[Result]]) -> Result:
         """Raises a 503 problem if the database is down, or as soon as it is found to hang."""
         if self.failing:
             raise UnavailableError
+        working = asyncio.ensure_future(work())
+        working.add_done_callback(lambda _: working.cancelled() or working.exception())  # No one may be waiting.
         try:
             async with asyncio.timeout(None) as patience:
                 self._waiting.add(patience)
-                yield
+                return await asyncio.shield(working)  # Or the timeout would wait for a thread that is stuck.
         except TimeoutError as error:
             raise UnavailableError from error
         finally:
             self._waiting.discard(patience)
+            working.cancel()
 
     async def _run(self) -> None:
         self._began = time.monotonic()
@@ -63,6 +67,9 @@ class Refresher:
             if not self.failing:
                 log.error("cannot read the database: is it up, and has `cellfix migrate` run?", exc_info=error)
             self.failing = True
+            # A database that refuses fails its callers itself. One that hangs would keep them for good.
+            while self._waiting and time.monotonic() - self._began >= self._settings.connect_timeout_s:
+                self._waiting.pop().reschedule(0)
         else:
             if self.failing:
                 log.info("the database is back")
@@ -78,6 +85,4 @@ class Refresher:
                     return refresh.result()
         finally:
             refresh.cancel()
-        while self._waiting:
-            self._waiting.pop().reschedule(0)
         raise TimeoutError

@@ -67,8 +67,8 @@ class DatabaseRoute(GuardedRoute):
         handle = super().handler()
 
         async def unless_down(request: Request) -> Response:
-            async with request.state.service.keys.refresher.unless_down():
-                return await handle(request)
+            response: Response = await request.state.service.keys.refresher.unless_down(lambda: handle(request))
+            return response
 
         return unless_down
 

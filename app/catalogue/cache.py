@@ -72,8 +72,7 @@ class ModelCache:
         """None if there is no such model."""
         if model_id in self._loaded:
             return self._loaded[model_id].site
-        async with self.refresher.unless_down():
-            return await run_in_threadpool(self._read_site, model_id)
+        return await self.refresher.unless_down(lambda: run_in_threadpool(self._read_site, model_id))
 
     async def catch_up(self, site: str) -> None:
         """Returns once this process serves what the database says is the site's active model, if it can."""
@@ -98,8 +97,9 @@ class ModelCache:
             refused_at, reason = self._damaged.get(model_id, (-RETRY_DAMAGED_S, ""))
             if time.monotonic() < refused_at + RETRY_DAMAGED_S:
                 raise DamagedModelError(reason)
-            async with self.refresher.unless_down():
-                model = await asyncio.get_running_loop().run_in_executor(self._loader, self._read_model, model_id)
+            model = await self.refresher.unless_down(
+                lambda: asyncio.wrap_future(self._loader.submit(self._read_model, model_id))
+            )
         finally:
             del self._loading[model_id]
         loaded = self._loaded[model_id] = Loaded(model_id, site, model)

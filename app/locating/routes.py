@@ -79,8 +79,6 @@ async def locate_image(body: OneBody, caller: Locator, request: Request) -> Resp
         cells, pixels = loaded.model.image(window)
     except NotHereError as error:
         raise NotLocatedError(str(error)) from None
-    if not cells:
-        raise NotLocatedError("The model knows none of the window's cells.")
     accepted = request.headers.get("accept", "")
     if "application/json" in accepted and "image/png" not in accepted:
         return _json(_dumps({"cells": cells, "pixels": pixels.tolist()}))

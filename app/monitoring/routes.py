@@ -42,8 +42,7 @@ async def metrics(caller: Monitor, service: Running) -> Response:
     workers: int | None = None
     jobs: dict[str, int] = {}
     with suppress(UnavailableError, *OUTAGE_ERRORS):
-        async with service.keys.refresher.unless_down():
-            workers, jobs = await run_in_threadpool(_workers_and_jobs, service)
+        workers, jobs = await service.keys.refresher.unless_down(lambda: run_in_threadpool(_workers_and_jobs, service))
     return Response(await run_in_threadpool(exposition, workers, jobs), media_type=CONTENT_TYPE_LATEST)
 
 
