@@ -1,0 +1,131 @@
+"""A model's cell table, and how the readings of a window are matched to it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.compiled import compiled
+from models.scans import EARFCN, ECI, MCC, MNC, PCI
+
+UNKNOWN = -1
+NEAR_M = 500  # Cells whose areas come this close may be heard in one window.
+ECI_VOTES = 10  # A cell named by its ECI outvotes this many named by a PCI.
+
+
+class CellTable(NamedTuple):
+    """Cells in order of PCI. Whatever a survey did not say is UNKNOWN."""
+
+    pci: Ints
+    earfcn: Ints
+    plmn: Ints  # mcc * 1000 + mnc
+    operator: Ints  # numbered from 0, with or without a PLMN
+    readings: Ints
+    area: Floats  # [cells, 4] west, south, east and north of where it was heard, in metres
+    eci: Ints  # every ECI seen, rising; two operators may use the same one
+    cell_of_eci: Ints
+
+
+class Match(NamedTuple):
+    """A window's distinct identities, and what the table makes of each."""
+
+    identity_of_reading: Ints
+    example: Ints  # a reading of each identity, with an ECI if any has one
+    cell: Ints  # UNKNOWN when the table has no such cell near the others
+    is_confirmed: Ints  # 1 when an ECI in the table names the cell
+
+
+@compiled
+def match_cells(table: CellTable, readings: Floats) -> Match:
+    """Give an ambiguous PCI the cell that fits the other cells in the window best."""
+    identity_of_reading, example = _identities(readings)
+    size = len(example)
+    cell = np.full(size, UNKNOWN)
+    for index in range(len(readings)):
+        if cell[identity_of_reading[index]] == UNKNOWN:
+            cell[identity_of_reading[index]] = _named_by_eci(table, readings[index])
+    is_confirmed = (cell != UNKNOWN).astype(np.int64)
+
+    owners = [identity for identity in range(size) if is_confirmed[identity]]
+    options = [cell[identity] for identity in owners]
+    for identity in range(size):
+        reading = readings[example[identity]]
+        if not is_confirmed[identity] and not np.isnan(reading[PCI]):
+            option = np.searchsorted(table.pci, int(reading[PCI]))
+            while option < len(table.pci) and table.pci[option] == reading[PCI]:
+                if _fits(table, option, reading):
+                    owners.append(identity)
+                    options.append(option)
+                option += 1
+
+    best = np.zeros(size)
+    for index, option in enumerate(options):
+        votes, last_voter = 0, -1
+        for other, voter in enumerate(owners):
+            if voter != last_voter and _are_near(table, option, options[other]):
+                votes, last_voter = votes + (ECI_VOTES if is_confirmed[voter] else 1), voter
+        score = votes + table.readings[option] / (table.readings[option] + 100)  # Ties go to the most heard.
+        if score > best[owners[index]]:
+            best[owners[index]], cell[owners[index]] = score, option
+    for identity in range(size):
+        if not is_confirmed[identity] and best[identity] < best.max() / 3:
+            cell[identity] = UNKNOWN  # A namesake elsewhere, or of another operator.
+    return Match(identity_of_reading, example, cell, is_confirmed)
+
+
+@compiled
+def _identities(readings: Floats) -> tuple[Ints, Ints]:
+    identity_of_reading = np.empty(len(readings), np.int64)
+    example = np.empty(len(readings), np.int64)
+    keys = np.empty(len(readings))
+    size = 0
+    for index in range(len(readings)):
+        earfcn, pci, eci = readings[index, EARFCN], readings[index, PCI], readings[index, ECI]
+        key = -1 - eci if np.isnan(pci) else pci + 1024 * (0 if np.isnan(earfcn) else earfcn + 1)
+        identity = 0
+        while identity < size and keys[identity] != key:
+            identity += 1
+        if identity == size or not np.isnan(eci):
+            keys[identity], example[identity] = key, index
+        size = max(size, identity + 1)
+        identity_of_reading[index] = identity
+    return identity_of_reading, example[:size]
+
+
+@compiled
+def _named_by_eci(table: CellTable, reading: Floats) -> int:
+    if np.isnan(reading[ECI]):
+        return UNKNOWN
+    index = np.searchsorted(table.eci, int(reading[ECI]))
+    while index < len(table.eci) and table.eci[index] == reading[ECI]:
+        # In a handover the ECI changes a scan before the PCI and the levels do, so a PCI that differs wins.
+        if _fits(table, table.cell_of_eci[index], reading):
+            return int(table.cell_of_eci[index])
+        index += 1
+    return UNKNOWN
+
+
+@compiled
+def _fits(table: CellTable, cell: int, reading: Floats) -> bool:
+    return (
+        _agrees(table.pci[cell], reading[PCI])
+        and _agrees(table.earfcn[cell], reading[EARFCN])
+        and _agrees(table.plmn[cell], reading[MCC] * 1000 + reading[MNC])
+    )
+
+
+@compiled
+def _agrees(surveyed: int, heard: float) -> bool:
+    return bool(surveyed == UNKNOWN or np.isnan(heard) or surveyed == heard)
+
+
+@compiled
+def _are_near(table: CellTable, one: int, other: int) -> bool:
+    area = table.area
+    gap_m = max(
+        area[one, 0] - area[other, 2],
+        area[other, 0] - area[one, 2],
+        area[one, 1] - area[other, 3],
+        area[other, 1] - area[one, 3],
+    )
+    return bool(table.operator[one] == table.operator[other] and gap_m <= NEAR_M)

@@ -1,0 +1,58 @@
+"""The local metric projection, and the squares laid on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pyproj import Geod, Proj
+
+from models.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Metres east and north of an origin, azimuthal equidistant: true to 0.01% within 100 km."""
+
+    lat: float
+    lon: float
+    square_m: float
+
+    @classmethod
+    def around(cls, lat: Floats, lon: Floats, square_m: float) -> Self:
+        # A circular mean, so that a site astride the 180th meridian is centred on it.
+        middle_lon = np.degrees(np.angle(np.exp(1j * np.radians(lon)).mean()))
+        return cls(round(float(np.median(lat)), 4), round(float(middle_lon), 4), square_m)
+
+    @cached_property
+    def _projection(self) -> Proj:
+        return Proj(proj="aeqd", lat_0=self.lat, lon_0=self.lon, ellps="WGS84")
+
+    def to_metres(self, lat: Floats, lon: Floats) -> Floats:
+        return np.column_stack(self._projection(lon, lat))
+
+    def to_degrees(self, xy: Floats) -> tuple[Floats, Floats]:
+        lon, lat = self._projection(xy[:, 0], xy[:, 1], inverse=True)
+        return lat, lon
+
+    def squares_at(self, xy: Floats) -> Ints:
+        """Each point's square as (column, row); square (0, 0) lies north-east of the origin."""
+        return np.floor(xy / self.square_m).astype(np.int64)
+
+    def centres_of(self, squares: Ints) -> Floats:
+        return (squares + 0.5) * self.square_m
+
+    def describe(self, squares: Ints) -> list[dict[str, Any]]:
+        """Each square's name and centre."""
+        lats, lons = self.to_degrees(self.centres_of(squares))
+        rows = zip(squares.tolist(), lats.round(7).tolist(), lons.round(7).tolist(), strict=True)
+        return [{"square": square_name(*square), "lat": lat, "lon": lon} for square, lat, lon in rows]
+
+
+def square_name(column: int, row: int) -> str:
+    return f"{column}:{row}"
+
+
+def distance_m(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> Floats:
+    return np.asarray(Geod(ellps="WGS84").inv(lon1, lat1, lon2, lat2)[2])

@@ -1,0 +1,179 @@
+"""Hypotheses of where a device is and how it moves, and their step from one scan to the next."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32
+
+from models.arrays import Floats, Ints
+from models.compiled import compiled
+from models.standard.tuning import Tuning
+
+HOP_M = 6.0
+HOPS = 16  # A step covers at most HOPS - 1 hops.
+FAN = 3  # Branches kept for each move.
+CHANCE_STEPS = 255  # Hop chances are stored as bytes.
+
+# A device's speed is its rate, times its pace, times the surveyors' cruising speed at its place. The rate lasts
+# for the window, as on foot in a survey made by car; a negative one goes against the surveyed heading.
+RATES = np.array([1, -1, 0.3, -0.3, 0.1, 3, 9], float32)
+PACES = np.array([0, 0.16, 0.36, 0.6, 0.82, 1, 1.2, 1.55], float32)
+PACE_WIDTHS = np.gradient(PACES)
+PACE_COUNT = len(PACES)
+
+CHANGE_FLOOR_DB = 0.25  # Added to each change in level, since levels come rounded.
+CHANGE_STEP_M, CHANGE_STEPS = 1.5, 32
+MAX_HYPOTHESES = 3000
+SLOTS = 4096  # Of the hash table that merges equal hypotheses.
+
+
+class Motion(NamedTuple):
+    xy: Floats  # [places, 2]
+    dwell: Floats  # [places] how likely a device is to be there, 1 on average
+    cruise_mps: Floats  # [places]
+    pace_share: Floats  # [places, PACES] of the time spent there
+    pace_pull: Floats  # [places, PACES] towards each pace
+    hop_target: Ints  # [forwards or backwards, places, HOPS, FAN]
+    hop_chance: Ints
+    change: Floats  # the mean change in RSRP between scans: at rest, far apart, and the distance (m) that divides them
+
+
+class Beam(NamedTuple):
+    place: Ints  # [hypotheses] int32
+    kind: Ints  # int8: twice the index of its rate, plus 1 for a device unlike the survey's
+    offset: Floats  # the device's
+    mass: Floats  # [hypotheses, PACES]
+
+
+@compiled
+def advance(motion: Motion, tuning: Tuning, beam: Beam, step_s: float, hint: Floats, interval_s: float) -> Beam:
+    """Let `step_s` pass: paces change, devices move on, and those that meet are merged.
+
+    `hint` weighs each distance covered in the `interval_s` between two scans, as `change_hint` gives it.
+    """
+    target, chance, pull, cruise_mps = motion.hop_target, motion.hop_chance, motion.pace_pull, motion.cruise_mps
+    old_place, old_kind, old_offset, old_mass = beam
+    place, kind = np.empty(MAX_HYPOTHESES, np.int32), np.empty(MAX_HYPOTHESES, np.int8)
+    offset, total = np.empty(MAX_HYPOTHESES, float32), np.empty(MAX_HYPOTHESES, float32)
+    mass = np.empty((MAX_HYPOTHESES, PACE_COUNT), float32)
+    table, size = np.full(SLOTS, -1, np.int16), 0
+
+    mixing = _pace_mixing(tuning, step_s)
+    mixed, owed = np.empty(PACE_COUNT, float32), np.full(PACE_COUNT, 0.5, float32)
+    for source in range(len(old_place)):
+        here, its_kind = old_place[source], old_kind[source]
+        rate = its_kind >> 1
+        for pace in range(PACE_COUNT):
+            mixed[pace] = 0
+        for before in range(PACE_COUNT):
+            if old_mass[source, before] > 0:
+                scale = float32(0)
+                for pace in range(PACE_COUNT):
+                    scale += mixing[rate, before, pace] * pull[here, pace]
+                scale = old_mass[source, before] / scale
+                for pace in range(PACE_COUNT):
+                    mixed[pace] += scale * mixing[rate, before, pace]
+
+        speed_mps, backwards = cruise_mps[here] * abs(RATES[rate]), 1 if RATES[rate] < 0 else 0
+        hint_steps, least = speed_mps * float32(interval_s / CHANGE_STEP_M), float32(0)
+        for pace in range(PACE_COUNT):
+            mixed[pace] *= pull[here, pace] * hint[min(CHANGE_STEPS - 1, int(hint_steps * PACES[pace] + float32(0.5)))]
+            least += mixed[pace]
+        least = least * float32(tuning.minor_pace_share) + float32(1e-30)
+
+        for pace in range(PACE_COUNT):
+            weight = mixed[pace]
+            if weight < least:  # Followed now and then at full weight, which is right on average.
+                owed[pace] += weight / least
+                if owed[pace] < 1:
+                    continue
+                owed[pace] -= 1
+                weight = least
+            hops = min(speed_mps * PACES[pace] * float32(step_s / HOP_M), float32(HOPS - 1.001))
+            for hop in range(int(hops), int(hops) + 2):
+                share = weight * (float32(1) - abs(hops - float32(hop))) * float32(1 / CHANCE_STEPS)
+                for branch in range(FAN):
+                    moved = share * float32(chance[backwards, here, hop, branch])
+                    if moved <= 0:
+                        break
+                    there = target[backwards, here, hop, branch]
+                    slot = (there + 293 * its_kind) & (SLOTS - 1)
+                    while table[slot] >= 0 and (place[table[slot]] != there or kind[table[slot]] != its_kind):
+                        slot = (slot + 67) & (SLOTS - 1)
+                    if table[slot] < 0:
+                        if size == MAX_HYPOTHESES:
+                            continue
+                        table[slot], place[size], kind[size], offset[size], total[size] = size, there, its_kind, 0, 0
+                        for other in range(PACE_COUNT):
+                            mass[size, other] = 0
+                        size += 1
+                    mass[table[slot], pace] += moved
+                    total[table[slot]] += moved
+                    offset[table[slot]] += moved * old_offset[source]
+    return Beam(place[:size], kind[:size], offset[:size] / (total[:size] + float32(1e-35)), mass[:size])
+
+
+@compiled
+def change_hint(motion: Motion, change_db: float, weight: float) -> Floats:
+    """How likely this change in level is after each distance: steady levels mean a device at rest."""
+    hint = np.ones(CHANGE_STEPS, float32)
+    if not np.isnan(change_db):
+        at_rest, far_apart, divide_m = motion.change[0], motion.change[1], motion.change[2]
+        for step in range(CHANGE_STEPS):
+            mean = far_apart + (at_rest - far_apart) * np.exp(-step * CHANGE_STEP_M / divide_m)
+            hint[step] = np.exp(-weight * min((change_db + CHANGE_FLOOR_DB) / mean + np.log(mean), 20))
+        hint /= hint.max()
+    return hint
+
+
+@compiled
+def _pace_mixing(tuning: Tuning, step_s: float) -> Floats:
+    """[rates, from, to]: the odds of each change of pace. At a lower rate everything happens more slowly."""
+    mixing = np.empty((len(RATES), PACE_COUNT, PACE_COUNT), float32)
+    for rate in range(len(RATES)):
+        own_s = float32(abs(RATES[rate]) * step_s)
+        stiffness, jump = float32(1 / (5 * own_s * tuning.pace_drift**2)), float32(tuning.pace_jump) * own_s
+        for before in range(PACE_COUNT):
+            for pace in range(PACE_COUNT):
+                near = float32(1) / (float32(1) + (PACES[before] - PACES[pace]) ** 2 * stiffness)
+                mixing[rate, before, pace] = PACE_WIDTHS[pace] * (near * near * near + jump)
+    return mixing
+
+
+@compiled
+def thin(weight: Floats, wanted: float) -> tuple[Ints, Floats]:
+    """Keep about `wanted` items, each with a chance in proportion to its weight, without randomness.
+
+    Gives those kept, and for each the factor that makes up for those dropped.
+    """
+    kept, factor = np.empty(len(weight), np.int64), np.empty(len(weight), float32)
+    sure, owed, size = float32(weight.sum() / wanted + 1e-30), float32(0.5), 0
+    for index in range(len(weight)):
+        chance = min(weight[index] / sure, float32(1))
+        owed += chance
+        if owed >= 1:
+            owed -= float32(1)
+            kept[size], factor[size] = index, float32(1) / chance
+            size += 1
+    return kept[:size], factor[:size]
+
+
+@compiled
+def pruned(beam: Beam, likelihood: Floats, wanted: float) -> tuple[Beam, float]:
+    """Weigh the hypotheses and thin them, to a total mass of about 1. Also gives the mass they had.
+
+    They are thinned by the root of their mass: the map is only roughly right, so long shots often come good.
+    """
+    old_mass, total = beam.mass, np.empty(len(likelihood), float32)
+    for index in range(len(total)):
+        total[index] = 0
+        for pace in range(PACE_COUNT):
+            total[index] += old_mass[index, pace] * likelihood[index]
+    everything = total.sum() + float32(1e-30)
+    kept, factor = thin(np.sqrt(total), wanted)
+    mass = np.empty((len(kept), PACE_COUNT), float32)
+    for index in range(len(kept)):
+        scale = factor[index] * likelihood[kept[index]] / everything
+        for pace in range(PACE_COUNT):
+            mass[index, pace] = old_mass[kept[index], pace] * scale
+    return Beam(beam.place[kept], beam.kind[kept], beam.offset[kept], mass), float(everything)

@@ -1,0 +1,48 @@
+"""The trained `standard` localizers, without torch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from onnxruntime import InferenceSession
+
+from models.archive import Parts, read_json, read_table
+from models.image import Image
+from models.localizers import Scores, open_network
+from models.standard.evidence import Evidence, gather
+from models.standard.motion import Motion
+from models.standard.radio_map import RadioMap
+from models.standard.tuning import Tuning
+
+
+@dataclass(frozen=True)
+class StandardLocalizers:
+    radio: RadioMap
+    motion: Motion
+    tuning: Tuning
+    square_m: float
+    network: InferenceSession
+
+    def score(self, image: Image) -> Scores | None:
+        evidence = gather(self.radio, self.motion, self.tuning, self.square_m, image)
+        return scores_of(self.network, evidence) if len(evidence.squares) else None
+
+
+def scores_of(network: InferenceSession, evidence: Evidence) -> Scores:
+    inputs = {"pixels": evidence.pixels, "square": evidence.square, "journey": evidence.journey}
+    both = network.run(None, inputs)[0]
+    return Scores(evidence.squares, evidence.xy, both[0], both[1], evidence.doubts)
+
+
+def tuning_of(values: dict[str, Any]) -> Tuning:
+    """All floats, so that every model shares one compiled filter."""
+    return Tuning(**{name: float(value) for name, value in values.items()})
+
+
+def open_localizers(parts: Parts) -> StandardLocalizers:
+    return StandardLocalizers(
+        radio=read_table(parts, "radio", RadioMap),
+        motion=read_table(parts, "motion", Motion),
+        tuning=tuning_of(read_json(parts, "tuning")),
+        square_m=float(parts["square_m"]),
+        network=open_network(parts["network.onnx"].tobytes()),
+    )
