@@ -70,7 +70,7 @@ def list_models(site: OfSite = None, as_json: Json = False, url: Url = None, key
             model["id"],
             model["site"],
             "yes" if model["active"] else "",
-            *(output.metres(model["report"]["errors"]["fine"][figure]) for figure in ("median_m", "p90_m")),
+            *(output.metres(model["report"]["errors"].get("fine", {}).get(figure)) for figure in ("median_m", "p90_m")),
             output.when(model["created_at"]),
         )
         for model in models

@@ -60,7 +60,7 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "
     """Numbers line up on the right. Ids and numbers are never cut or wrapped, so that they can be copied."""
     cells = [[plain(f"{cell:,}" if type(cell) is int else cell) for cell in row] for row in rows]
     if not cells:
-        return note(empty)
+        return note(empty) if empty else None
     columns = []
     for head, texts in zip(heads, zip(*cells, strict=True), strict=True):
         is_number, is_id = (all(kind.fullmatch(text.plain) for text in texts) for kind in (_NUMBER, _ID))

@@ -13,8 +13,8 @@ def error(database: Database, output: Path, model_id: str) -> None:
     with database.read() as session:
         content = read_content(session, model_id)
     model = open_model(model_id, content)
-    schema = {"square": pl.String, "tracks": pl.Int64, "scans": pl.Int64, "error_m": pl.Float64}
-    places = pl.DataFrame(model.places(), schema=schema)
-    indices = pl.col("square").str.split_exact(":", 1).cast(pl.Struct({"field_0": pl.Int64, "field_1": pl.Int64}))
-    squares = places.with_columns(indices.struct.rename_fields(["column", "row"]), pl.col("error_m").round(1))
-    geojson.write(output, geojson.square_features(squares.unnest("square"), model.grid))
+    squares, tracks, scans, error_m = model.coverage
+    column, row = squares.T
+    frame = pl.DataFrame({"column": column, "row": row, "tracks": tracks, "scans": scans, "error_m": error_m})
+    frame = frame.with_columns(pl.col("error_m").cast(pl.Float64).fill_nan(None).round(1))
+    geojson.write(output, geojson.square_features(frame, model.grid))

@@ -152,7 +152,7 @@ function showLegend(name, features) {
     keys: [
       ["estimate", "Located"],
       ["accent", "True"],
-      ["second", "Likely squares"],
+      ["second", "Likely"],
     ],
   };
   const { title, ramp, keys } = name === "tracks" && replaying ? answer : LAYERS[name];

@@ -29,8 +29,8 @@ export function styleLayers({ tracks, ramp }) {
     ["squares", "fill", true, { "fill-color": graded, "fill-opacity": 0.9, "fill-antialias": false }],
     ["squares", "line", ["<", ["zoom"], 14], line(graded, 2.5)], // keeps squares visible from far away
     ["marks", "circle", true, dot(estimate, 7, 2)],
-    ["replay", "line", kind("truth"), line(accent, 3)],
-    ["replay", "circle", kind("estimate"), { ...dot(estimate, 2.2), "circle-opacity": 0.55 }],
+    ["replay", "line", kind("truth"), line(accent, 1.8, 0.8)],
+    ["replay", "circle", kind("estimate"), { ...dot(estimate, byZoom(1.6, 2.6)), "circle-opacity": 0.7 }],
     ["answer", "fill", kind("radius"), { "fill-color": estimate, "fill-opacity": 0.1 }],
     ["answer", "fill", kind("square"), { "fill-color": colour("second"), "fill-opacity": ["get", "opacity"] }],
     ["answer", "line", kind("radius"), line(estimate, 1.5)],

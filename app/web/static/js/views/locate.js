@@ -30,11 +30,7 @@ const reading = readingOptions();
 const sources = {
   "Replay a file": h(
     "div.stack",
-    dropZone(
-      "Drop a log to replay",
-      "With GPS, the true track is drawn beside the answers. It is not stored.",
-      ([file]) => replay(file),
-    ),
+    dropZone("Drop a log to replay", "GPS is optional. The file is not stored.", ([file]) => replay(file)),
     h("div.row.top", h("div.grow", reading.box), ownSurvey),
   ),
   "Paste a window": h(
@@ -155,9 +151,11 @@ async function replay(file, caveat) {
       located.scans > scans.length &&
       `These are the first ${count(scans.length)} of ${count(located.scans)} scans. For all, run cellfix locate.`;
     const notes = [caveat, cut, ...located.warnings].map((each) => each && note(each, "warning"));
-    fill(playback, h("div.card", h("h3", file.name), player(scans, showScan), notes));
+    const { controls, shown } = player(scans, showScan);
+    fill(playback, h("div.card", h("h3", file.name), controls, notes));
     draw({ replay: trackFeatures(scans) });
     fit(drawn.replay);
+    await shown;
     playback.scrollIntoView({ block: "start", behavior: "smooth" });
   } catch (error) {
     if (isLatest()) fill(playback, note(error.message, "error"));

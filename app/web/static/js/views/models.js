@@ -1,7 +1,7 @@
 // The site's models: their reports side by side, activation, and scoring on a new file.
 import * as api from "../api.js";
 import { ask, badge, button, dropZone, empty, field, figures, fill, h, note, options, table } from "../dom.js";
-import { count, metres, percent, plural, shortId, when } from "../format.js";
+import { count, metres, plural, shortId, when } from "../format.js";
 import { chooseLayer } from "../map/layers.js";
 import { activeModel, on, pick, pickedModel, refresh, state } from "../state.js";
 import { readingOptions } from "./reading.js";
@@ -33,7 +33,7 @@ function chooser(picked) {
     );
     return [
       h("label.check", radio, name),
-      ...["median_m", "mean_m", "p90_m"].map((key) => metres(model.report.errors.fine[key])),
+      ...["median_m", "mean_m", "p90_m"].map((key) => metres(model.report.errors.fine?.[key])),
     ];
   };
   return h("div.card", table([plural(state.models.length, "model"), "Median", "Mean", "p90"], state.models.map(row)));
@@ -47,7 +47,6 @@ function heading(model, { errors, data, options: { effort, square_m }, validatio
     if (await ask("Delete this model?", body, "Delete", "danger")) await api.remove(route).then(() => refresh());
   };
   const isOlder = model.created_at < activeModel()?.created_at;
-  const baseline = errors.wknn?.mean_m;
   const actions = [
     button("Delete", remove, "quiet.danger"),
     button(isOlder ? "Roll back to this" : "Activate", activate, "primary"),
@@ -64,9 +63,9 @@ function heading(model, { errors, data, options: { effort, square_m }, validatio
     ),
     figures(
       [
-        ["Median error", metres(errors.fine.median_m)],
-        ["90% within", metres(errors.fine.p90_m)],
-        ["Mean error, of WKNN's", percent(baseline ? errors.fine.mean_m / baseline : null)],
+        ["Median error", metres(errors.fine?.median_m)],
+        ["90% within", metres(errors.fine?.p90_m)],
+        ["WKNN's median", metres(errors.wknn?.median_m)],
       ],
       "large",
     ),
@@ -159,8 +158,8 @@ async function render() {
             "Each model was measured on its own held-out tracks. To compare them on the same ones, score a file below.",
           ),
       ),
-      h("div.card", h("h3", "Does the radius hold?"), radiusTable(report.radius)),
-      h("div.card", h("h3", "Error by window length"), windowChart(series)),
+      series.length > 0 && h("div.card", h("h3", "Does the radius hold?"), radiusTable(report.radius)),
+      series.length > 0 && h("div.card", h("h3", "Error by window length"), windowChart(series)),
       scoring(model, rival),
     );
   } catch (error) {

@@ -40,7 +40,7 @@ function summary(scans) {
   ]);
 }
 
-/** Calls `showScan(index)` for one scan at a time, always the latest one asked for. */
+/** Calls `showScan(index)` for one scan at a time, always the latest one asked for. `shown` awaits the first. */
 export function player(scans, showScan) {
   const slider = h("input.grow", { type: "range", min: 0, max: scans.length - 1, ariaLabel: "Scan", oninput: run });
   const play = h("button.play", { onclick: () => setPlaying(!playing) }, "Play");
@@ -69,6 +69,5 @@ export function player(scans, showScan) {
 
   const fullest = Math.max(...scans.slice(0, 100).map(({ properties }) => properties.window_scans));
   slider.value = scans.findIndex(({ properties }) => properties.window_scans === fullest);
-  run();
-  return [summary(scans), h("div.row", play, slider, place)];
+  return { controls: [summary(scans), h("div.row", play, slider, place)], shown: run() };
 }

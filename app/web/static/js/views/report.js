@@ -1,9 +1,10 @@
 // Measured errors as a table and a chart. A series is {name, tone, dash, errors}, with `errors` as in a report.
 import { chartBox, draw } from "../charts.js";
-import { h, table } from "../dom.js";
+import { h, note, table } from "../dom.js";
 import { count, metres, percent } from "../format.js";
 
 export function errorTable(series) {
+  if (!series.length) return note("Every window was refused, so there is no error to measure.", "warning");
   const row = ({ name, errors }) => [
     name,
     ...["median_m", "mean_m", "p90_m", "p95_m"].map((key) => metres(errors[key])),
@@ -13,6 +14,7 @@ export function errorTable(series) {
 }
 
 export function errorChart(series) {
+  if (!series.length) return null;
   const lines = series.map(({ errors: { cdf }, ...look }) => ({
     ...look,
     x: cdf.map((p) => p.error_m),

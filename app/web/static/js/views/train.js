@@ -146,17 +146,20 @@ function render() {
   draw(losses, lossLines(job.history), { title: "Step" }, { title: "Loss", hoverformat: ".3f" });
 }
 
+/** A colour for each localizer. Its newest stage is solid, and an earlier one dotted. */
 function lossLines(history) {
-  const runs = [...Map.groupBy(history, ({ stage, localizer }) => `${stage} ${localizer}`).values()];
-  const stages = [...new Set(history.map(({ stage }) => stage))];
-  return runs.map((points) => {
+  return [...Map.groupBy(history, ({ stage, localizer }) => `${stage} ${localizer}`).values()].map((points) => {
     const [{ stage, localizer }] = points;
+    const isLatest = history.findLast((point) => point.localizer === localizer).stage === stage;
     return {
-      name: capital(words(stage.includes(localizer) ? stage : `${stage}, ${localizer}`)),
+      name: capital(localizer),
+      legendgroup: localizer,
+      showlegend: isLatest,
+      hovertemplate: `%{y} (${stage})`,
       x: points.map(({ step }) => step),
       y: points.map(({ loss }) => loss),
-      tone: ["accent", "second", "estimate", "muted"][stages.indexOf(stage) % 4],
-      dash: runs.find(([first]) => first.stage === stage) === points ? "solid" : "dot",
+      tone: { fine: "accent", coarse: "second" }[localizer] ?? "estimate",
+      dash: isLatest ? "solid" : "dot",
     };
   });
 }
