@@ -62,7 +62,7 @@ def test_a_serving_eci_alone_is_enough_and_chooses_the_site(client, trained, tow
     eci = next(tower["cellId"] for tower in towers if "cellId" in tower)
     reply = client.post(PATHS[0], json={"radioType": "gsm", "cellTowers": [{"cellId": eci}]}).raise_for_status().json()
     served = survey.scan_of_reading[survey.readings[:, ECI] == eci]
-    errors = distance_m(survey.lat[served], survey.lon[served], reply["location"]["lat"], reply["location"]["lng"])
+    errors = distance_m(*np.broadcast_arrays(survey.lat[served], survey.lon[served], *reply["location"].values()))
     assert np.median(errors) < reply["accuracy"]
 
 
