@@ -4,6 +4,7 @@ Computing apart lets a cancel stop any code at once, keeps heartbeats clear of t
 that runs out of memory, and gives all memory back, the GPU's too, when the worker is idle.
 """
 
+import os
 import signal
 import subprocess
 import sys
@@ -103,5 +104,8 @@ def _start(settings: Settings) -> tuple[subprocess.Popen[bytes], "Connection[Any
     ours.send(settings)
     with theirs:
         command = [sys.executable, "-P", "-m", "app.training.child", str(theirs.fileno())]
+        # By default torch's threads spin for milliseconds as they wait: ruinous on cores that the API also uses.
+        env = {"GOMP_SPINCOUNT": "10000", **os.environ}
         # Its own process group, so that Ctrl-C reaches only the worker.
-        return subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[theirs.fileno()], process_group=0), ours
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, env=env, pass_fds=[theirs.fileno()], process_group=0)
+    return child, ours
