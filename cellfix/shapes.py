@@ -50,6 +50,17 @@ class Options(TypedDict, total=False):
     square_m: float | None
     epochs: int | None
     seed: int | None
+    # The rest are the `paper` recipe's.
+    fingerprint: str | None
+    image_size: int | None
+    max_cells: int | None
+    resource_blocks: int | None
+    augment: bool | None
+    learning_rate: float | None
+    activation: str | None
+    hidden_layers: int | None
+    batch_size: int | None
+    fine_epochs: int | None
 
 
 class Position(TypedDict):

@@ -87,7 +87,7 @@ def _service(client: "Client", port: int, log_file: Path) -> Iterator["subproces
     command = [sys.executable, "-P", "-m", "app.cli", "serve", "--port", str(port), "--until-stdin-closes"]
     with (
         log_file.open("w") as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True) as process,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, process_group=0) as process,
     ):
         while not client.is_ready():
             if process.poll() is not None:

@@ -67,6 +67,8 @@ def _summarise(track: "LocatedTrack") -> None:
     output.note(f"Located {len(scans) - len(refusals):,} of {plural(len(scans), 'scan')}.")
     if refusals:
         output.note(f"The commonest refusal: {statistics.mode(refusals)}")
+    if len(refusals) > len(scans) / 2:
+        output.warn("Most scans were refused. If the log is from elsewhere, the other positions are chance matches.")
     if errors := [scan["error_m"] for scan in scans if scan["error_m"] is not None]:
         median, mean = metres(statistics.median(errors)), metres(statistics.fmean(errors))
         output.note(f"Against the file's GPS, the median error is {median} and the mean {mean}.")

@@ -10,19 +10,18 @@ from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-results = Console(highlight=False, markup=False, emoji=False)
+results = Console(highlight=False, markup=False, emoji=False, width=1000)
 notes = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
 MISSING = "-"
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # A file's text must not drive the terminal.
-_NUMBER = re.compile(r"-|-?[\d,.]+( m|%)?")
-_ID = re.compile(r"[0-9a-f]{24}")
+_NUMBER = re.compile(r"-|-?[\d,.]+( k?m|%)?")
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -57,20 +56,15 @@ def write(content: bytes, file: Path | None) -> None:
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:
-    """Numbers line up on the right. Ids and numbers are never cut or wrapped, so that they can be copied."""
+    """One line a row, however narrow the terminal, so that nothing is cut and grep works."""
     cells = [[plain(f"{cell:,}" if type(cell) is int else cell) for cell in row] for row in rows]
     if not cells:
         return note(empty) if empty else None
-    columns = []
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for head, texts in zip(heads, zip(*cells, strict=True), strict=True):
-        is_number, is_id = (all(kind.fullmatch(text.plain) for text in texts) for kind in (_NUMBER, _ID))
-        justify: Any = "right" if is_number and not is_id else "left"
-        columns.append(Column(head, justify=justify, no_wrap=is_number or is_id, overflow="fold"))
-    drawn = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        drawn.add_column(head, justify="right" if all(_NUMBER.fullmatch(text.plain) for text in texts) else "left")
     for row in cells:
         drawn.add_row(*row)
-    if not results.is_terminal:
-        results.width = 1000  # One line a row, for grep.
     return results.print(drawn)
 
 
@@ -84,11 +78,17 @@ def progress() -> "Progress":
 
 
 def metres(distance_m: float | None) -> str:
-    return MISSING if distance_m is None else f"{distance_m:,.1f} m"
+    if distance_m is None:
+        return MISSING
+    return f"{distance_m:,.1f} m" if distance_m < 10_000 else f"{distance_m / 1000:,.0f} km"
 
 
 def percent(share: float | None) -> str:
-    return MISSING if share is None else f"{share:.0%}"
+    return MISSING if share is None else f"{share:.1%}".replace(".0%", "%")
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
 
 
 def when(time: str | None) -> str:

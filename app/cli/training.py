@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import output, remote, reports
+from app.cli.option_pairs import OptionPairs, named_options
 from app.cli.remote import Json, Key, OfSite, Site, Url, connect
 from models.options import Effort, RecipeName
 
@@ -24,16 +25,16 @@ def train(
     square_m: Annotated[float | None, typer.Option(help="The width of a square. By default 15.")] = None,
     epochs: Annotated[int | None, typer.Option(help="By default, --effort decides.")] = None,
     seed: Annotated[int | None, typer.Option(help="By default 0.")] = None,
+    option: OptionPairs = None,
     wait: Annotated[bool, typer.Option(help="Follow the job to its end.")] = True,
     as_json: Json = False,
     url: Url = None,
     key: Key = None,
 ) -> None:
     """Train a model on a site's surveys, and show its report."""
+    options = named_options(option, effort=effort, square_m=square_m, epochs=epochs, seed=seed)
     with connect(url, key) as client:
-        job = client.train(
-            remote.chosen_site(client, site), recipe, effort=effort, square_m=square_m, epochs=epochs, seed=seed
-        )
+        job = client.train(remote.chosen_site(client, site), recipe, **options)
         if wait:
             _see_through(client, job, as_json)
         elif as_json:
@@ -50,7 +51,7 @@ def follow(client: "Client", job: "Job") -> "Job":
 
         def update(job: "Job") -> None:
             stage = (job["stage"] or job["state"]).replace("_", " ")
-            left = f", about {job['eta_s']:.0f} s left" if job["eta_s"] else ""
+            left = f", about {output.duration(job['eta_s'])} left" if job["eta_s"] else ""
             bars.update(bar, completed=job["progress"], detail=stage + left)
             if bars.disable and stage not in told:
                 output.note(f"Training {job['progress']:4.0%}  {stage}")
@@ -89,8 +90,7 @@ def list_jobs(site: OfSite = None, as_json: Json = False, url: Url = None, key: 
     if as_json:
         return output.as_json(jobs)
     rows = (
-        (job["id"], job["site"], job["state"], output.percent(job["progress"]), output.when(job["created_at"]))
-        for job in jobs
+        (job["id"], job["site"], job["state"], f"{job['progress']:.0%}", output.when(job["created_at"])) for job in jobs
     )
     return output.table(("Id", "Site", "State", "Done", "Started"), rows, "No jobs. Start one with `cellfix train`.")
 

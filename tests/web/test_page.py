@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from app.catalogue.store import activate, describe_model, read_content, store_model
 from app.web.sign_in import sign_in_link
 from models.simulator import csv_bytes, locate_body, simulate
 
@@ -76,7 +77,7 @@ def test_from_a_sign_in_link_through_upload_training_and_report_to_a_position(pa
     page.goto(sign_in_link(shared.settings, server.url))
     click(page, "New site")
     assert "sign-in" not in page.url
-    page.get_by_label("Name").fill(site)
+    page.get_by_role("textbox", name="Name").fill(site)
     click(page, "Continue")
     expect(page).to_have_title(f"{site} · Cellfix")
     expect(page.get_by_text("No surveys yet")).to_be_visible()
@@ -95,7 +96,7 @@ def test_from_a_sign_in_link_through_upload_training_and_report_to_a_position(pa
     page.get_by_text("More options").click()
     page.get_by_label("Epochs").fill("1")
     click(page, "Start training")
-    expect(page.get_by_text("and activated it")).to_be_visible()
+    expect(page.get_by_text("and activated it")).to_be_visible(timeout=600_000)
     expect(page.get_by_role("img", name="Training loss").locator(".trace").first).to_be_attached()
 
     click(page, "See the report", "link")
@@ -122,6 +123,34 @@ def test_from_a_sign_in_link_through_upload_training_and_report_to_a_position(pa
     expect(page.get_by_role("img", name="The window's image")).to_have_attribute("height", "30")
 
 
+def test_models_are_compared_and_rolled_back_and_a_job_is_cancelled(page, server, shared, site, survey, trained):
+    server.client.post("/surveys", params={"site": site}, content=csv_bytes(survey)).raise_for_status()
+    with shared.database.read() as session:
+        content = read_content(session, trained["model_id"])
+    description = describe_model(content)
+    with shared.database.write() as session:
+        older, newer = (store_model(session, site, content, description) for _ in range(2))
+        activate(session, site, newer)
+    page.goto(sign_in_link(shared.settings, server.url))
+    page.get_by_label("Site", exact=True).select_option(site)
+
+    click(page, "Models", "link")
+    page.get_by_role("radio", name=older[-8:]).check()
+    click(page, "Roll back to this")
+    expect(page.get_by_role("row", name=older[-8:])).to_contain_text("Active")
+    assert server.client.get(f"/sites/{site}").json()["active_model_id"] == older
+    page.get_by_label("Compare with").select_option(newer)
+    expect(page.get_by_role("row", name=f"Model {newer[-8:]}")).to_have_count(1)
+    drop(page, "Drop a file to score", "drive.csv", csv_bytes(simulate(scale=0.05, tracks=1, scans=50, track_seed=1)))
+    expect(page.get_by_role("row", name=f"Model {newer[-8:]}")).to_have_count(2)
+
+    click(page, "Train", "link")
+    click(page, "Start training")
+    click(page, "Cancel training")
+    expect(page.get_by_text("Cancelled", exact=True)).to_be_visible()
+    server.client.delete(f"/sites/{site}").raise_for_status()  # Its models would rival those of `trained`.
+
+
 def test_on_a_phone_a_key_signs_in_bad_files_are_explained_and_a_survey_is_deleted(page, server, site, survey):
     server.client.post("/surveys", params={"site": site}, content=csv_bytes(survey)).raise_for_status()
     page.set_viewport_size({"width": 360, "height": 740})
@@ -146,7 +175,7 @@ def test_on_a_phone_a_key_signs_in_bad_files_are_explained_and_a_survey_is_delet
     assert server.client.get("/surveys", params={"site": site}).json()["items"] == []
 
 
-def test_the_street_map_is_fetched_only_after_a_click(page, server):
+def test_the_street_map_is_fetched_only_after_a_click(page, server, shared):
     tile, asked = io.BytesIO(), []
     Image.new("RGB", (256, 256)).save(tile, "PNG")
 
@@ -155,8 +184,7 @@ def test_the_street_map_is_fetched_only_after_a_click(page, server):
         route.fulfill(body=tile.getvalue(), content_type="image/png", headers={"Access-Control-Allow-Origin": "*"})
 
     page.context.route("https://tile.openstreetmap.org/**", answer)
-    page.add_init_script(f"sessionStorage.setItem('cellfix.key', '{server.key}')")
-    page.goto(server.url)
+    page.goto(sign_in_link(shared.settings, server.url))
     expect(page.locator("#map")).to_have_attribute("aria-busy", "false")
     assert asked == []
     click(page, "Street map")

@@ -4,7 +4,9 @@ const MISSING = "–";
 
 export const count = (n) => n.toLocaleString("en");
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
-export const percent = (share) => (share == null ? MISSING : `${Math.round(share * 100)}%`);
+// Near the ends it takes a decimal, so that "nearly all" does not read as "all".
+export const percent = (share) =>
+  share == null ? MISSING : `${+(share * 100).toFixed(Math.abs(share - 0.5) > 0.49 ? 1 : 0)}%`;
 export const shortId = (id) => id.slice(-8);
 export const words = (name) => name.replaceAll(/[-_]/g, " ");
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
