@@ -38,5 +38,5 @@ def log_odds_of_belonging(table: CellTable, match: Match, readings: Floats) -> f
             if nearest < len(table.eci) and table.eci[nearest] >> 8 == mast:
                 odds += KNOWN_MAST
             else:
-                odds += CLASHING_ECI if (table.cell_of_eci == cell).any() else NEW_ECI
+                odds += CLASHING_ECI if cell in table.cell_of_eci else NEW_ECI
     return odds

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.compiled import compiled
+from models.compiled import inner
 from models.scans import EARFCN, ECI, MCC, MNC, PCI
 
 UNKNOWN = -1
@@ -35,7 +35,7 @@ class Match(NamedTuple):
     is_confirmed: Ints  # 1 when an ECI in the table names the cell
 
 
-@compiled
+@inner
 def match_cells(table: CellTable, readings: Floats) -> Match:
     """Give an ambiguous PCI the cell that fits the other cells in the window best."""
     identity_of_reading, example = _identities(readings)
@@ -44,21 +44,23 @@ def match_cells(table: CellTable, readings: Floats) -> Match:
     for index in range(len(readings)):
         if cell[identity_of_reading[index]] == UNKNOWN:
             cell[identity_of_reading[index]] = _named_by_eci(table, readings[index])
-    is_confirmed = (cell != UNKNOWN).astype(np.int64)
 
-    owners = [identity for identity in range(size) if is_confirmed[identity]]
-    options = [cell[identity] for identity in owners]
+    is_confirmed = np.empty(size, np.int64)
+    owners, options = [0][:0], [0][:0]  # Each identity's possible cells.
     for identity in range(size):
-        reading = readings[example[identity]]
-        if not is_confirmed[identity] and not np.isnan(reading[PCI]):
-            option = np.searchsorted(table.pci, int(reading[PCI]))
+        reading, is_confirmed[identity] = readings[example[identity]], cell[identity] != UNKNOWN
+        if is_confirmed[identity]:
+            owners.append(identity)
+            options.append(cell[identity])
+        elif not np.isnan(reading[PCI]):
+            option = int(np.searchsorted(table.pci, int(reading[PCI])))
             while option < len(table.pci) and table.pci[option] == reading[PCI]:
                 if _fits(table, option, reading):
                     owners.append(identity)
                     options.append(option)
                 option += 1
 
-    best = np.zeros(size)
+    best, top = np.zeros(size), 0.0
     for index, option in enumerate(options):
         votes, last_voter = 0, -1
         for other, voter in enumerate(owners):
@@ -66,14 +68,14 @@ def match_cells(table: CellTable, readings: Floats) -> Match:
                 votes, last_voter = votes + (ECI_VOTES if is_confirmed[voter] else 1), voter
         score = votes + table.readings[option] / (table.readings[option] + 100)  # Ties go to the most heard.
         if score > best[owners[index]]:
-            best[owners[index]], cell[owners[index]] = score, option
+            best[owners[index]], cell[owners[index]], top = score, option, max(top, score)
     for identity in range(size):
-        if not is_confirmed[identity] and best[identity] < best.max() / 3:
+        if not is_confirmed[identity] and best[identity] < top / 3:
             cell[identity] = UNKNOWN  # A namesake elsewhere, or of another operator.
     return Match(identity_of_reading, example, cell, is_confirmed)
 
 
-@compiled
+@inner
 def _identities(readings: Floats) -> tuple[Ints, Ints]:
     identity_of_reading = np.empty(len(readings), np.int64)
     example = np.empty(len(readings), np.int64)
@@ -92,7 +94,7 @@ def _identities(readings: Floats) -> tuple[Ints, Ints]:
     return identity_of_reading, example[:size]
 
 
-@compiled
+@inner
 def _named_by_eci(table: CellTable, reading: Floats) -> int:
     if np.isnan(reading[ECI]):
         return UNKNOWN
@@ -105,7 +107,7 @@ def _named_by_eci(table: CellTable, reading: Floats) -> int:
     return UNKNOWN
 
 
-@compiled
+@inner
 def _fits(table: CellTable, cell: int, reading: Floats) -> bool:
     return (
         _agrees(table.pci[cell], reading[PCI])
@@ -114,12 +116,12 @@ def _fits(table: CellTable, cell: int, reading: Floats) -> bool:
     )
 
 
-@compiled
+@inner
 def _agrees(surveyed: int, heard: float) -> bool:
-    return bool(surveyed == UNKNOWN or np.isnan(heard) or surveyed == heard)
+    return bool(np.isnan(heard) or (surveyed == UNKNOWN) | (surveyed == heard))
 
 
-@compiled
+@inner
 def _are_near(table: CellTable, one: int, other: int) -> bool:
     area = table.area
     gap_m = max(

@@ -1,19 +1,29 @@
-"""How hot loops are compiled."""
+"""How hot loops are compiled.
+
+Compiled code keeps to plain loops. Sorting, joining, slice assignment and the like each take numba a second or more
+to compile, and a new installation waits for all of it.
+"""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# Not all of fastmath: NaN means "missing" throughout, so the compiler may not assume it away.
-_SAFE_MATH = {"reassoc", "contract", "arcp", "afn", "nsz"}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp", "afn", "nsz"},  # Not all of it: NaN means "missing" throughout.
+    "no_cfunc_wrapper": True,
+}
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on the first call, and keep the machine code on disk for later processes."""
-    return cast(
-        "Callable[P, R]", numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_SAFE_MATH)(function)
-    )
+    return cast("Callable[P, R]", numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def inner(function: Callable[P, R]) -> Callable[P, R]:
+    """For a function that only compiled code calls. It compiles sooner, and Python must not call it."""
+    return cast("Callable[P, R]", numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats
 from models.cells import CellTable
 from models.image import ROLE, RSRP_PLANE, RSRQ_PLANE, RSSI_PLANE, Image, draw
 from models.scans import Tracks, Window
@@ -30,11 +30,16 @@ def distorted_images(survey: Survey, count: int, random: np.random.Generator) ->
     tracks = survey.tracks
     bounds = np.flatnonzero(np.diff(tracks.track, prepend=tracks.track[0] - 1, append=tracks.track[-1] + 1))
     for newest in random.permutation(max(count, len(survey)))[:count] % len(survey):
-        track = np.searchsorted(bounds, newest, side="right") - 1
-        yield _distorted(survey.table, tracks, newest, bounds[track : track + 2] - [0, 1], random), survey.xy[newest]
+        track = np.searchsorted(bounds, newest, side="right")
+        yield (
+            _distorted(survey.table, tracks, newest, (bounds[track - 1], bounds[track] - 1), random),
+            survey.xy[newest],
+        )
 
 
-def _distorted(table: CellTable, tracks: Tracks, newest: int, span: Ints, random: np.random.Generator) -> Image:
+def _distorted(
+    table: CellTable, tracks: Tracks, newest: int, span: tuple[int, int], random: np.random.Generator
+) -> Image:
     """The image of a window that ends at scan `newest`; `span` holds its track's first and last scan."""
     length = WINDOW_SCANS
     if random.random() < SINGLE:

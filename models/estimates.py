@@ -5,9 +5,10 @@ import numpy as np
 from models.arrays import Floats
 from models.compiled import compiled
 from models.localizers import Scores
+from models.ranking import smallest
 
 SOFTENING_M = 5.0  # Each candidate stands for a small area, not a point.
-SPREAD_SHARES = np.array([0.5, 0.8, 0.95])
+SPREAD_SHARES = (0.5, 0.8, 0.95)
 
 
 @compiled
@@ -28,11 +29,23 @@ def geometric_median(xy: Floats, probability: Floats) -> Floats:
 
 @compiled
 def estimate(scores: Scores) -> tuple[Floats, Floats]:
-    """The fine localizer's position, and the signs from which its radius is worked out."""
+    """The fine localizer's position, and the signs from which its radius is worked out.
+
+    They are the distances that hold SPREAD_SHARES, each localizer's expected error, and the recipe's own doubts.
+    """
     position = geometric_median(scores.xy, scores.fine)
-    distance_m = np.hypot(scores.xy[:, 0] - position[0], scores.xy[:, 1] - position[1])
-    order = np.argsort(distance_m)
-    holding_m = np.interp(SPREAD_SHARES, np.cumsum(scores.fine[order]), distance_m[order])
-    expected_m = np.array([(scores.fine * distance_m).sum(), (scores.coarse * distance_m).sum()])
-    spreads = np.log(np.concatenate((holding_m, expected_m)) + SOFTENING_M)
-    return position, np.concatenate((spreads, scores.doubts))
+    xy, coarse, fine, shares = scores.xy, scores.coarse, scores.fine, len(SPREAD_SHARES)
+    distance_m, signs = np.empty(len(xy)), np.zeros(shares + 2 + len(scores.doubts))
+    for index in range(len(xy)):
+        distance_m[index] = np.hypot(xy[index, 0] - position[0], xy[index, 1] - position[1])
+        signs[shares] += fine[index] * distance_m[index]
+        signs[shares + 1] += coarse[index] * distance_m[index]
+    held = 0.0
+    for index in smallest(distance_m, len(xy)):
+        for sign, share in enumerate(SPREAD_SHARES):
+            if held < share:
+                signs[sign] = distance_m[index]
+        held += fine[index]
+    for sign in range(len(signs)):
+        signs[sign] = np.log(signs[sign] + SOFTENING_M) if sign < shares + 2 else scores.doubts[sign - shares - 2]
+    return position, signs

@@ -38,7 +38,7 @@ class Grid:
 
     def squares_at(self, xy: Floats) -> Ints:
         """Each point's square as (column, row); square (0, 0) lies north-east of the origin."""
-        return np.floor(xy / self.square_m).astype(np.int64)
+        return np.asarray(np.floor(xy / self.square_m), np.int64)
 
     def centres_of(self, squares: Ints) -> Floats:
         return (squares + 0.5) * self.square_m
@@ -55,4 +55,4 @@ def square_name(column: int, row: int) -> str:
 
 
 def distance_m(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> Floats:
-    return np.asarray(Geod(ellps="WGS84").inv(lon1, lat1, lon2, lat2)[2])
+    return np.asarray(Geod(ellps="WGS84").inv(*np.broadcast_arrays(lon1, lat1, lon2, lat2))[2])

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints
 from models.cells import UNKNOWN, CellTable, Match, match_cells
-from models.compiled import compiled
+from models.compiled import compiled, inner
+from models.ranking import smallest
 from models.scans import FIELDS, SERVING, Window
 
 MAX_SCANS = 60  # Older scans, like those older than MAX_AGE_S, no longer say where the device is.
@@ -45,16 +46,17 @@ def draw(table: CellTable, window: Window) -> tuple[Image, Match]:
 
 @compiled
 def _draw(table: CellTable, time_s: Floats, start: Ints, readings: Floats) -> tuple[Image, Match]:
-    age_s = np.arange(len(time_s) - 1, -1, -1) * UNTIMED_INTERVAL_S if np.isnan(time_s[-1]) else time_s[-1] - time_s
-    first = max(0, len(age_s) - MAX_SCANS)
-    while age_s[first] > MAX_AGE_S:
+    first = max(0, len(time_s) - MAX_SCANS)
+    while time_s[-1] - time_s[first] > MAX_AGE_S:
         first += 1
     match = match_cells(table, readings[start[first] :])
-    cells = np.unique(match.cell[match.cell != UNKNOWN])
-    column_of_identity = np.searchsorted(cells, match.cell)
+    cells, column_of_identity = _columns(match.cell)
 
-    pixels = np.full((len(age_s) - first, len(cells), len(PLANES)), np.nan, np.float32)
+    age_s = np.empty(len(time_s) - first)
+    pixels = np.full((len(age_s), len(cells), len(PLANES)), np.nan, np.float32)
     for row in range(len(pixels)):
+        untimed_s = (len(pixels) - 1 - row) * UNTIMED_INTERVAL_S
+        age_s[row] = untimed_s if np.isnan(time_s[-1]) else time_s[-1] - time_s[first + row]
         for index in range(start[first + row], start[first + row + 1]):
             identity = match.identity_of_reading[index - start[first]]
             column = column_of_identity[identity]
@@ -64,4 +66,18 @@ def _draw(table: CellTable, time_s: Floats, start: Ints, readings: Floats) -> tu
                 for plane in range(len(PLANES)):
                     pixels[row, column, plane] = readings[index, SERVING + plane]
                 pixels[row, column, ROLE] = is_serving
-    return Image(cells, age_s[first:], pixels), match
+    return Image(cells, age_s, pixels), match
+
+
+@inner
+def _columns(cell_of_identity: Ints) -> tuple[Ints, Ints]:
+    """The distinct known cells, rising, and each identity's column among them."""
+    keys = np.empty(len(cell_of_identity))
+    for identity, cell in enumerate(cell_of_identity):
+        keys[identity] = np.inf if cell == UNKNOWN else cell
+    cells, column_of_identity, size = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), 0
+    for identity in smallest(keys, len(keys)):
+        if not size or cells[size - 1] != cell_of_identity[identity]:
+            cells[size], size = cell_of_identity[identity], size + 1
+        column_of_identity[identity] = size - 1
+    return cells[:size], column_of_identity

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from models.survey import Survey
 
 # Each package has `serving.open_localizers` and, apart because it imports torch, `recipe.fit`.
-RECIPES = {"standard": "models.standard"}
+RECIPES = {"standard": "models.standard", "paper": "models.paper"}
 
 
 class Scores(NamedTuple):
@@ -30,6 +30,9 @@ class Scores(NamedTuple):
 
 
 class Localizers(Protocol):
+    def framed(self, image: Image) -> Image:
+        """The image with the columns that these localizers read."""
+
     def score(self, image: Image) -> Scores | None:
         """None when no square could have given the image."""
 

@@ -125,6 +125,7 @@ class Model:
         image, match = draw(self.table, window)
         if not len(image.cells):
             raise NotHereError(_why_foreign(match))
+        image = self.localizers.framed(image)
         eci_of_cell = dict(zip(self.table.cell_of_eci.tolist(), self.table.eci.tolist(), strict=True))
         names = [
             {"earfcn": self.table.earfcn[cell], "pci": self.table.pci[cell], "eci": eci_of_cell.get(cell, UNKNOWN)}

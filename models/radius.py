@@ -1,5 +1,6 @@
 """The radius that holds the device with a given confidence."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +22,10 @@ class RadiusRule(NamedTuple):
     steps: Floats  # about 0 at confidence 0.5, and 1 at 0.9
 
 
-@compiled
 def radius_m(rule: RadiusRule, signs: Floats, confidence: float) -> float:
     median, gap = log_error_scale(rule, signs)
     step = np.interp(confidence, rule.confidences, rule.steps)
-    return float(max(np.exp(median + gap * step) - FLOOR_M, 1.0))
+    return float(max(math.exp(median + gap * step) - FLOOR_M, 1.0))
 
 
 @compiled

@@ -14,7 +14,7 @@ from models.wknn import Wknn
 
 SPLIT_NOTES = {
     "tracks": "Measured on the latest whole tracks, by a model trained without them. The served model was then "
-    "trained on every track.",
+    "made from every track.",
     "time-blocks": "No later track revisits the surveyed ground, so blocks of time were held out. That shows how well "
     "the model fills gaps within one recording. It cannot show what another day, device or direction does to the "
     "errors: survey the area again to learn that.",

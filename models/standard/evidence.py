@@ -6,8 +6,9 @@ import numpy as np
 from numpy import float32
 
 from models.arrays import Floats, Ints
-from models.compiled import compiled
+from models.compiled import compiled, inner
 from models.image import ROLE, RSRP_PLANE, Image
+from models.ranking import smallest
 from models.standard.motion import PACE_COUNT, RATES, Motion
 from models.standard.radio_map import (
     FIXED_POINT,
@@ -18,6 +19,7 @@ from models.standard.radio_map import (
     SHARPNESS,
     UNHEARD,
     RadioMap,
+    index_of_cells,
     to_units,
 )
 from models.standard.tracking import Tracked, track
@@ -34,7 +36,7 @@ PIXEL_FEATURES = 16
 SQUARE_FEATURES = 8
 JOURNEY_FEATURES = 14
 # What is summed over the hypotheses in each square.
-_MASS, _SNAPSHOT, _OTHER_DEVICE, _OTHER_RATE, _AT_REST, _OFFSET, _EAST, _NORTH = range(8)
+_MASS, _SNAPSHOT, _OTHER_DEVICE, _OTHER_RATE, _AT_REST, _OFFSET, _SAY, _EAST, _NORTH = range(9)
 
 
 class Evidence(NamedTuple):
@@ -46,37 +48,38 @@ class Evidence(NamedTuple):
     doubts: Floats
 
 
-@compiled
-def gather(radio: RadioMap, motion: Motion, tuning: Tuning, square_m: float, image: Image) -> Evidence:
-    """There are no candidates when the map has none of the image's cells."""
+def gather(radio: RadioMap, motion: Motion, tuning: Tuning, square_m: float, image: Image) -> Evidence | None:
+    """None when the map has none of the image's cells."""
     tracked = track(radio, motion, tuning, image)
-    squares, place, totals, left_out = _candidates(motion, tracked, square_m)
-    size = len(place)
-    say = totals[:, _MASS] + SNAPSHOT_SHARE * totals[:, _SNAPSHOT] + 1e-30
-    xy = np.column_stack((totals[:, _EAST] / say, totals[:, _NORTH] / say))
-    square, journey = np.empty((size, SQUARE_FEATURES), float32), np.empty((size, JOURNEY_FEATURES), float32)
-    if not size:
-        return Evidence(squares, xy, np.empty((0, 0, PIXEL_FEATURES), float32), square, journey, np.empty(0))
+    return _evidence(radio, motion, square_m, image, tracked) if len(tracked.beam.place) else None
 
+
+@compiled
+def _evidence(radio: RadioMap, motion: Motion, square_m: float, image: Image, tracked: Tracked) -> Evidence:
+    squares, place, xy, totals = _candidates(motion, tracked, square_m)
+    size = len(place)
+    square, journey = np.empty((size, SQUARE_FEATURES), float32), np.empty((size, JOURNEY_FEATURES), float32)
     rows, age_s = tracked.rows, image.age_s
-    columns, summary = _summarise(image, rows)
-    heard = np.log(summary[:, 0].sum())
+    cells, summary, heard = _summarise(image, rows)
     scans, span, stale = np.log(len(rows)), np.log1p(age_s[rows[0]] - age_s[rows[-1]]), np.log1p(age_s[rows[-1]])
-    fit = np.maximum(tracked.fit, -10)
     blurred = _blurred(xy, totals)
+    left_out, other_device, other_rate = 1.0, 0.0, 0.0
     for index in range(size):
         mass = totals[index, _MASS] + 1e-20
-        square[index] = (
+        left_out -= mass
+        other_device += totals[index, _OTHER_DEVICE]
+        other_rate += totals[index, _OTHER_RATE]
+        alone = (
             np.log(totals[index, _SNAPSHOT] + LOG_FLOOR) / 4,
             np.log(blurred[index, 0, _SNAPSHOT] + LOG_FLOOR) / 4,
             np.log(blurred[index, 1, _SNAPSHOT] + LOG_FLOOR) / 4,
-            np.log(motion.dwell[place[index]]) * 1.0,
+            np.log(motion.dwell[place[index]]) / 2,
             radio.silence[place[index]] / 4,
             np.log(blurred[index, 1, 2]) - 1,
             heard - 1,
             scans - 1,
         )
-        journey[index] = (
+        followed = (
             np.log(mass + LOG_FLOOR) / 4,
             np.log(blurred[index, 0, _MASS] + LOG_FLOOR) / 4,
             np.log(blurred[index, 1, _MASS] + LOG_FLOOR) / 4,
@@ -85,29 +88,34 @@ def gather(radio: RadioMap, motion: Motion, tuning: Tuning, square_m: float, ima
             totals[index, _AT_REST] / mass,
             totals[index, _OFFSET] / mass,
             abs(totals[index, _OFFSET]) / mass,
-            motion.pace_share[place[index], 0] * 1.0,
+            motion.pace_share[place[index], 0] - 0.5,
             scans - 1,
             span / 2 - 1,
             stale,
-            fit[0] / 2,
-            fit[1] / 2,
+            tracked.newest_fit / 2,
+            tracked.mean_fit / 2,
         )
-    other_device, other_rate = totals[:, _OTHER_DEVICE].sum(), totals[:, _OTHER_RATE].sum()
-    doubts = np.array([fit[0], fit[1], scans, heard, other_device, other_rate, np.sqrt(left_out), stale])
-    return Evidence(squares, xy, _compare(radio, image.cells[columns], summary, place), square, journey, doubts)
+        for feature, value in enumerate(alone):
+            square[index, feature] = value
+        for feature, value in enumerate(followed):
+            journey[index, feature] = value
+    doubts = (tracked.newest_fit, tracked.mean_fit, scans, heard, other_device, other_rate, abs(left_out) ** 0.5, stale)
+    return Evidence(squares, xy, _compare(radio, cells, summary, place), square, journey, np.array(doubts))
 
 
-@compiled
-def _candidates(motion: Motion, tracked: Tracked, square_m: float) -> tuple[Ints, Ints, Floats, float]:
-    """The likeliest squares, the likeliest place in each, their totals, and the filter's mass outside them."""
+@inner
+def _candidates(motion: Motion, tracked: Tracked, square_m: float) -> tuple[Ints, Ints, Floats, Floats]:
+    """The likeliest squares; in each, the likeliest place and the mean position; and their totals."""
     xy, beam, snapshot = motion.xy, tracked.beam, tracked.snapshot
-    places = np.concatenate((beam.place, snapshot.place))
-    squares, totals = np.empty((len(places), 2), np.int64), np.zeros((len(places), 8))
-    best_place, best_say = np.empty(len(places), np.int64), np.full(len(places), -1.0)
-    slots = 1 << int(np.log2(2 * len(places) + 2) + 1)
-    table, size = np.full(slots, -1, np.int32), 0
+    count = len(beam.place) + len(snapshot.place)
+    squares, totals = np.empty((count, 2), np.int64), np.zeros((count, 9))
+    best_place, best_say = np.empty(count, np.int64), np.zeros(count)
+    slots = 1 << int(np.log2(count) + 2)
+    table, size = np.empty(slots, np.int32), 0
+    table.fill(-1)
     beam_scale, snapshot_scale = 1 / (beam.mass.sum() + 1e-30), 1 / (snapshot.chance.sum() + 1e-30)
-    for index, place in enumerate(places):
+    for index in range(count):
+        place = beam.place[index] if index < len(beam.place) else snapshot.place[index - len(beam.place)]
         column, row = int(np.floor(xy[place, 0] / square_m)), int(np.floor(xy[place, 1] / square_m))
         slot = (column * 61 + row * 4099) & (slots - 1)
         while table[slot] >= 0 and (squares[table[slot], 0] != column or squares[table[slot], 1] != row):
@@ -131,60 +139,83 @@ def _candidates(motion: Motion, tracked: Tracked, square_m: float) -> tuple[Ints
             totals[square, _SNAPSHOT] += chance
             say = SNAPSHOT_SHARE * chance
         say += 1e-20
+        totals[square, _SAY] += say
         totals[square, _EAST] += say * xy[place, 0]
         totals[square, _NORTH] += say * xy[place, 1]
         if say > best_say[square]:
             best_place[square], best_say[square] = place, say
-    says = totals[:size, _MASS] + SNAPSHOT_SHARE * totals[:size, _SNAPSHOT]
-    chosen = np.argsort(-says)[: min(CANDIDATES, (says > 1e-12).sum())]
-    return squares[chosen], best_place[chosen], totals[chosen], max(1 - totals[chosen, _MASS].sum(), 0.0)
+
+    for square in range(size):
+        best_say[square] = -totals[square, _SAY]
+    chosen = smallest(best_say[:size], min(CANDIDATES, size))
+    kept_squares, kept_places = np.empty((len(chosen), 2), np.int64), np.empty(len(chosen), np.int64)
+    kept_xy, kept_totals = np.empty((len(chosen), 2)), np.empty((len(chosen), _SAY))
+    for index, square in enumerate(chosen):
+        kept_places[index] = best_place[square]
+        for axis in range(2):
+            kept_squares[index, axis] = squares[square, axis]
+            kept_xy[index, axis] = totals[square, _EAST + axis] / totals[square, _SAY]
+        for total in range(_SAY):
+            kept_totals[index, total] = totals[square, total]
+    return kept_squares, kept_places, kept_xy, kept_totals
 
 
-@compiled
+@inner
 def _blurred(xy: Floats, totals: Floats) -> Floats:
     """[candidates, BLURS_M, 3]: the filter's mass, the snapshot's, and the count of candidates, around each."""
-    east, north = xy[:, 0].astype(float32), xy[:, 1].astype(float32)
-    mass, snapshot = totals[:, _MASS].astype(float32), totals[:, _SNAPSHOT].astype(float32)
-    blurred = np.empty((len(xy), len(BLURS_M), 3))
+    blurred = np.zeros((len(xy), len(BLURS_M), 3))
     for index in range(len(xy)):
         for blur, width_m in enumerate(BLURS_M):
-            scale, by_filter, by_snapshot, count = float32(0.25 / width_m**2), float32(0), float32(0), float32(0)
+            scale, by_filter, by_snapshot, count = 0.25 / width_m**2, 0.0, 0.0, 0.0
             for other in range(len(xy)):
-                squared = (east[other] - east[index]) ** 2 + (north[other] - north[index]) ** 2
-                weight = float32(1) / (float32(1) + squared * scale) ** 3
-                by_filter += weight * mass[other]
-                by_snapshot += weight * snapshot[other]
-                count += weight
-            blurred[index, blur] = (by_filter / count, by_snapshot / count, count)
+                near = 1 / (1 + ((xy[other, 0] - xy[index, 0]) ** 2 + (xy[other, 1] - xy[index, 1]) ** 2) * scale)
+                by_filter += near**3 * totals[other, _MASS]
+                by_snapshot += near**3 * totals[other, _SNAPSHOT]
+                count += near**3
+            blurred[index, blur, _MASS], blurred[index, blur, _SNAPSHOT] = by_filter / count, by_snapshot / count
+            blurred[index, blur, 2] = count
     return blurred
 
 
-@compiled
-def _summarise(image: Image, rows: Ints) -> tuple[Ints, Floats]:
-    """The most recent columns, each as: heard now, heard lately, role, mean RSRP lately, then its latest LEVELS."""
+@inner
+def _summarise(image: Image, rows: Ints) -> tuple[Ints, Floats, float]:
+    """The most recent columns' cells and summaries, and the log of how many cells the newest scan has.
+
+    A summary holds: heard now, heard lately, role, mean RSRP lately, and then the latest LEVELS.
+    """
     cells, age_s, pixels = image
-    summary = np.zeros((len(cells), 4 + LEVELS), float32)
-    recency = np.exp((age_s[rows[-1]] - age_s[rows]) / RECENT_S) + 0.01
-    recency /= recency.sum()
-    for column in range(len(cells)):
-        for index, row in enumerate(rows):
+    summary, rank = np.zeros((len(cells), 4 + LEVELS), float32), np.empty(len(cells))
+    all_weight, heard = 0.0, 0.0
+    for row in rows:
+        weight = np.exp((age_s[rows[-1]] - age_s[row]) / RECENT_S) + 0.01
+        all_weight += weight
+        for column in range(len(cells)):
             if not np.isnan(pixels[row, column, ROLE]):
-                summary[column, 0], summary[column, 2] = row == rows[-1], pixels[row, column, ROLE]
-                summary[column, 1] += recency[index]
-                summary[column, 3] += recency[index] * to_units(RSRP, pixels[row, column, RSRP_PLANE])
                 for level in range(LEVELS):
                     summary[column, 4 + level] = to_units(level, pixels[row, column, RSRP_PLANE + level])
-    summary[:, 3] /= summary[:, 1]
-    columns = np.argsort(-summary[:, 0] - summary[:, 1], kind="mergesort")[: min(COLUMNS, (summary[:, 1] > 0).sum())]
-    return columns, summary[columns]
+                summary[column, 0], summary[column, 2] = row == rows[-1], pixels[row, column, ROLE]
+                summary[column, 1] += weight
+                summary[column, 3] += weight * summary[column, 4 + RSRP]
+    for column in range(len(cells)):
+        summary[column, 3] /= summary[column, 1]
+        summary[column, 1] /= all_weight
+        rank[column] = -summary[column, 0] - summary[column, 1] if summary[column, 1] else np.inf
+        heard += summary[column, 0]
+
+    columns = smallest(rank, min(COLUMNS, len(rank)))
+    kept_cells, kept = np.empty(len(columns), np.int64), np.empty((len(columns), 4 + LEVELS), float32)
+    for index, column in enumerate(columns):
+        kept_cells[index] = cells[column]
+        for feature in range(4 + LEVELS):
+            kept[index, feature] = summary[column, feature]
+    return kept_cells, kept, np.log(heard)
 
 
-@compiled
+@inner
 def _compare(radio: RadioMap, cells: Ints, summary: Floats, places: Ints) -> Floats:
     start, entry_cell, presence, expected = radio.start, radio.cell, radio.presence, radio.levels
     pixels = np.zeros((len(places), len(cells), PIXEL_FEATURES), float32)
-    column_of_cell = np.full(len(radio.range_start), -1, np.int16)
-    column_of_cell[cells] = np.arange(len(cells))
+    column_of_cell = index_of_cells(radio, cells)
     for index, place in enumerate(places):
         for column in range(len(cells)):
             for feature in range(3):
@@ -193,7 +224,7 @@ def _compare(radio: RadioMap, cells: Ints, summary: Floats, places: Ints) -> Flo
         common, weight = 0.0, 0.5
         for entry in range(start[place], start[place + 1]):
             column = column_of_cell[entry_cell[entry]]
-            if column >= 0:
+            if column < len(cells):
                 side = int(summary[column, 2])
                 pixels[index, column, 4] = 1
                 pixels[index, column, 5] = presence[entry, side] / (3 * FIXED_POINT) + 1
@@ -213,6 +244,6 @@ def _compare(radio: RadioMap, cells: Ints, summary: Floats, places: Ints) -> Flo
     return pixels
 
 
-@compiled
+@inner
 def _bounded(value: float) -> float:
     return 0.0 if np.isnan(value) else min(max(value, -3.0), 3.0)

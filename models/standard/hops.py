@@ -3,11 +3,12 @@
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.compiled import compiled
+from models.compiled import compiled, inner
 from models.standard.motion import FAN, HOP_M, HOPS
 
 DIRECT_HOPS = 4  # Moves this short follow from geometry; longer ones are chained from them, to follow bends.
 REACH_M = (DIRECT_HOPS + 2) * HOP_M
+DEAD_END_FIT = 0.005  # With nowhere to go, a quarter of the chance stays put and the rest is lost.
 MINOR_SHARE = 0.08  # A branch with less than this share is dropped.
 
 
@@ -22,29 +23,30 @@ def find_hops(xy: Floats, heading: Floats, passes: Ints, start: Ints, near: Ints
     weight, options = np.zeros(len(xy)), np.empty(len(xy), np.int64)
     for direction in range(2):
         target, chance = targets[direction], chances[direction]
-        target[:, 0, 0], chance[:, 0, 0] = np.arange(len(xy)), 1
+        for place in range(len(xy)):
+            target[place, 0, 0], chance[place, 0, 0] = place, 1
         for hops in range(1, HOPS):
             for place in range(len(xy)):
-                options[0], weight[place], count = place, 1e-9, 1
+                options[0], weight[place], count, total = place, 1e-9, 1, 0.0
                 if hops <= DIRECT_HOPS:
                     for other in near[start[place] : start[place + 1]]:
                         fit = _fit(xy, heading, place, other, 1 - 2 * direction, hops) * np.sqrt(passes[other])
-                        count = _add(weight, options, count, other, fit * (fit > 1e-3))
-                    weight[place] += 0.005
-                    onward = weight[options[:count]].sum()
-                    total = onward / (onward + 0.015)
+                        if fit > 1e-3:
+                            count, total = _add(weight, options, count, other, fit), total + fit
+                    weight[place] += DEAD_END_FIT
+                    total = (total + DEAD_END_FIT) / (total + 4 * DEAD_END_FIT)
                 else:
                     for first in range(FAN):
                         middle = target[place, hops - DIRECT_HOPS, first]
                         for second in range(FAN):
                             both = chance[place, hops - DIRECT_HOPS, first] * chance[middle, DIRECT_HOPS, second]
                             count = _add(weight, options, count, target[middle, DIRECT_HOPS, second], both)
-                    total = weight[options[:count]].sum()
+                            total += both
                 _keep_best(weight, options[:count], total, target[place, hops], chance[place, hops])
     return targets, chances
 
 
-@compiled
+@inner
 def _fit(xy: Floats, heading: Floats, place: int, other: int, sign: int, hops: int) -> float:
     """How well an arc of this many hops joins two places: its chord runs midway between their headings."""
     east, north = sign * (xy[other, 0] - xy[place, 0]), sign * (xy[other, 1] - xy[place, 1])
@@ -61,7 +63,7 @@ def _fit(xy: Floats, heading: Floats, place: int, other: int, sign: int, hops: i
     return float(np.exp(-0.5 * misfit))
 
 
-@compiled
+@inner
 def _add(weight: Floats, options: Ints, count: int, option: int, amount: float) -> int:
     if amount > 0 and weight[option] == 0:
         options[count] = option
@@ -70,17 +72,19 @@ def _add(weight: Floats, options: Ints, count: int, option: int, amount: float) 
     return count
 
 
-@compiled
+@inner
 def _keep_best(weight: Floats, options: Ints, total: float, target: Ints, chance: Floats) -> None:
     """Share `total` among the FAN heaviest options, and clear their weights for the next place."""
+    kept = 0.0
     for branch in range(FAN):
         best = options[0]
         for option in options:
             if weight[option] > weight[best]:
                 best = option
         target[branch] = best
-        chance[branch] = weight[best] * (weight[best] >= MINOR_SHARE * chance.sum())
-        weight[best] = 0
-    chance *= total / chance.sum()
+        chance[branch] = weight[best] * (weight[best] >= MINOR_SHARE * kept)
+        kept, weight[best] = kept + chance[branch], 0
+    for branch in range(FAN):
+        chance[branch] *= total / kept
     for option in options:
         weight[option] = 0

@@ -41,7 +41,7 @@ def train_localizers(
     coarse, fine = localizers.coarse, localizers.fine
     train("coarse", coarse, lambda rows: coarse(pixels[rows], square[rows])[0], span(progress, 0, 0.7))
     with torch.no_grad():
-        outputs = [coarse(*batch) for batch in zip(pixels.split(512), square.split(512), strict=True)]
+        outputs = [coarse(*batch) for batch in zip(torch.split(pixels, 512), torch.split(square, 512), strict=True)]
         logits, features = map(torch.cat, zip(*outputs, strict=True))
         log_chance = (logits + padding).log_softmax(1).clamp(min=-100)
     train("fine", fine, lambda rows: fine(log_chance[rows], features[rows], journey[rows]), span(progress, 0.7, 1))

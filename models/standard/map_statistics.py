@@ -87,7 +87,7 @@ def _binned(scans: Points, weight: Floats, readings: Readings, values: Floats, w
     return _Bins(
         tree=cKDTree(centres),
         heading=means(bin_of_scan, scans.heading, size),
-        scanned=np.bincount(bin_of_scan, weight),
+        scanned=sums(bin_of_scan, weight[:, None], size)[:, 0],
         start=starts_of(np.bincount(bin_of_scan[readings.scan[first]], minlength=size)),
         cell=readings.cell[first],
         statistics=sums(entry, values, len(first)).astype(np.float32),

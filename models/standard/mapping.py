@@ -113,7 +113,7 @@ class Mapper:
 
 @compiled
 def _levels(values: Floats) -> Floats:
-    """In the map's units, with RSRP and RSSI each derived from the other where it is missing: queries may have either."""
+    """In the map's units. RSRP and RSSI are each derived from the other where missing: a query may have either."""
     levels = np.empty(values.shape, np.float32)
     for index, row in enumerate(values):
         gap_db = RSSI_ABOVE_RSRP_DB - (USUAL_RSRQ_DB if np.isnan(row[RSRQ]) else row[RSRQ])

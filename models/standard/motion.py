@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32
 
 from models.arrays import Floats, Ints
-from models.compiled import compiled
+from models.compiled import inner
 from models.standard.tuning import Tuning
 
 HOP_M = 6.0
@@ -39,13 +39,19 @@ class Motion(NamedTuple):
 
 
 class Beam(NamedTuple):
-    place: Ints  # [hypotheses] int32
-    kind: Ints  # int8: twice the index of its rate, plus 1 for a device unlike the survey's
+    place: Ints  # [hypotheses]
+    kind: Ints  # twice the index of its rate, plus 1 for a device unlike the survey's
     offset: Floats  # the device's
     mass: Floats  # [hypotheses, PACES]
 
 
-@compiled
+@inner
+def empty_beam(size: int) -> Beam:
+    mass = np.empty((size, PACE_COUNT), float32)
+    return Beam(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, float32), mass)
+
+
+@inner
 def advance(motion: Motion, tuning: Tuning, beam: Beam, step_s: float, hint: Floats, interval_s: float) -> Beam:
     """Let `step_s` pass: paces change, devices move on, and those that meet are merged.
 
@@ -53,13 +59,12 @@ def advance(motion: Motion, tuning: Tuning, beam: Beam, step_s: float, hint: Flo
     """
     target, chance, pull, cruise_mps = motion.hop_target, motion.hop_chance, motion.pace_pull, motion.cruise_mps
     old_place, old_kind, old_offset, old_mass = beam
-    place, kind = np.empty(MAX_HYPOTHESES, np.int32), np.empty(MAX_HYPOTHESES, np.int8)
-    offset, total = np.empty(MAX_HYPOTHESES, float32), np.empty(MAX_HYPOTHESES, float32)
-    mass = np.empty((MAX_HYPOTHESES, PACE_COUNT), float32)
-    table, size = np.full(SLOTS, -1, np.int16), 0
+    place, kind, offset, mass = empty_beam(MAX_HYPOTHESES)
+    total, table, size = np.empty(MAX_HYPOTHESES, float32), np.empty(SLOTS, np.int32), 0
+    table.fill(-1)
 
     mixing = _pace_mixing(tuning, step_s)
-    mixed, owed = np.empty(PACE_COUNT, float32), np.full(PACE_COUNT, 0.5, float32)
+    mixed, owed = np.empty(PACE_COUNT, float32), np.zeros(PACE_COUNT, float32)
     for source in range(len(old_place)):
         here, its_kind = old_place[source], old_kind[source]
         rate = its_kind >> 1
@@ -85,7 +90,7 @@ def advance(motion: Motion, tuning: Tuning, beam: Beam, step_s: float, hint: Flo
             weight = mixed[pace]
             if weight < least:  # Followed now and then at full weight, which is right on average.
                 owed[pace] += weight / least
-                if owed[pace] < 1:
+                if owed[pace] < 0.5:
                     continue
                 owed[pace] -= 1
                 weight = least
@@ -110,23 +115,25 @@ def advance(motion: Motion, tuning: Tuning, beam: Beam, step_s: float, hint: Flo
                     mass[table[slot], pace] += moved
                     total[table[slot]] += moved
                     offset[table[slot]] += moved * old_offset[source]
-    return Beam(place[:size], kind[:size], offset[:size] / (total[:size] + float32(1e-35)), mass[:size])
+    for index in range(size):
+        offset[index] /= total[index] + float32(1e-35)
+    return Beam(place[:size], kind[:size], offset[:size], mass[:size])
 
 
-@compiled
+@inner
 def change_hint(motion: Motion, change_db: float, weight: float) -> Floats:
     """How likely this change in level is after each distance: steady levels mean a device at rest."""
-    hint = np.ones(CHANGE_STEPS, float32)
-    if not np.isnan(change_db):
-        at_rest, far_apart, divide_m = motion.change[0], motion.change[1], motion.change[2]
-        for step in range(CHANGE_STEPS):
-            mean = far_apart + (at_rest - far_apart) * np.exp(-step * CHANGE_STEP_M / divide_m)
-            hint[step] = np.exp(-weight * min((change_db + CHANGE_FLOOR_DB) / mean + np.log(mean), 20))
-        hint /= hint.max()
+    hint = np.empty(CHANGE_STEPS, float32)
+    at_rest, far_apart, fading = motion.change[0], motion.change[1], np.exp(-CHANGE_STEP_M / motion.change[2])
+    mean = at_rest
+    for step in range(CHANGE_STEPS):
+        surprise = min((change_db + CHANGE_FLOOR_DB) / mean + np.log(mean), 20) - 2  # 2 is about its usual value.
+        hint[step] = 1 if np.isnan(change_db) else np.exp(-weight * surprise)
+        mean = far_apart + (mean - far_apart) * fading
     return hint
 
 
-@compiled
+@inner
 def _pace_mixing(tuning: Tuning, step_s: float) -> Floats:
     """[rates, from, to]: the odds of each change of pace. At a lower rate everything happens more slowly."""
     mixing = np.empty((len(RATES), PACE_COUNT, PACE_COUNT), float32)
@@ -140,7 +147,7 @@ def _pace_mixing(tuning: Tuning, step_s: float) -> Floats:
     return mixing
 
 
-@compiled
+@inner
 def thin(weight: Floats, wanted: float) -> tuple[Ints, Floats]:
     """Keep about `wanted` items, each with a chance in proportion to its weight, without randomness.
 
@@ -158,22 +165,24 @@ def thin(weight: Floats, wanted: float) -> tuple[Ints, Floats]:
     return kept[:size], factor[:size]
 
 
-@compiled
-def pruned(beam: Beam, likelihood: Floats, wanted: float) -> tuple[Beam, float]:
-    """Weigh the hypotheses and thin them, to a total mass of about 1. Also gives the mass they had.
+@inner
+def pruned(beam: Beam, scores: Floats, wanted: float) -> tuple[Beam, float]:
+    """Weigh the hypotheses by exp(scores) and thin them, to a mass of about 1. Also gives the log of what it was.
 
     They are thinned by the root of their mass: the map is only roughly right, so long shots often come good.
     """
-    old_mass, total = beam.mass, np.empty(len(likelihood), float32)
-    for index in range(len(total)):
-        total[index] = 0
+    old_mass, root, everything = beam.mass, np.empty(len(scores), float32), float32(1e-30)
+    best = scores.max()
+    for index in range(len(scores)):
+        scores[index], total = np.exp(scores[index] - best), float32(0)
         for pace in range(PACE_COUNT):
-            total[index] += old_mass[index, pace] * likelihood[index]
-    everything = total.sum() + float32(1e-30)
-    kept, factor = thin(np.sqrt(total), wanted)
-    mass = np.empty((len(kept), PACE_COUNT), float32)
-    for index in range(len(kept)):
-        scale = factor[index] * likelihood[kept[index]] / everything
+            total += old_mass[index, pace] * scores[index]
+        root[index], everything = np.sqrt(total), everything + total
+    kept, factor = thin(root, wanted)
+    place, kind, offset, mass = empty_beam(len(kept))
+    for index, old in enumerate(kept):
+        place[index], kind[index], offset[index] = beam.place[old], beam.kind[old], beam.offset[old]
+        scale = factor[index] * scores[old] / everything
         for pace in range(PACE_COUNT):
-            mass[index, pace] = old_mass[kept[index], pace] * scale
-    return Beam(beam.place[kept], beam.kind[kept], beam.offset[kept], mass), float(everything)
+            mass[index, pace] = old_mass[old, pace] * scale
+    return Beam(place, kind, offset, mass), best + np.log(np.float64(everything))

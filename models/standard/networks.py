@@ -56,9 +56,8 @@ class Fine(nn.Module):
 
     def forward(self, coarse_log_chance: Tensor, coarse_features: Tensor, journey: Tensor) -> Tensor:
         inputs = torch.cat((coarse_log_chance[..., None] / 4, coarse_features, journey), -1)
-        logits: Tensor = 2.8 * journey[..., 0] + 0.2 * coarse_log_chance
-        logits = logits + self.head(self.blocks(self.mix(inputs)))[..., 0]
-        return logits
+        correction: Tensor = self.head(self.blocks(self.mix(inputs)))[..., 0]
+        return 2.8 * journey[..., 0] + 0.2 * coarse_log_chance + correction
 
 
 class Localizers(nn.Module):

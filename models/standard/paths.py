@@ -22,6 +22,10 @@ class Points(NamedTuple):
     heading: Floats
     speed_mps: Floats  # NaN where unknown
 
+    @classmethod
+    def joined(cls, parts: list["Points"]) -> "Points":
+        return cls._make(np.concatenate(column) for column in zip(*parts, strict=True))
+
     def select(self, rows: Ints) -> "Points":
         return Points(self.track[rows], self.xy[rows], self.heading[rows], self.speed_mps[rows])
 
@@ -51,7 +55,7 @@ def trace(track: Ints, time_s: Floats, fixes: Floats) -> tuple[Points, Points]:
         at_m = np.arange(0, arc_m[-1], SAMPLE_M)
         speed_mps = np.interp(np.interp(at_m, arc_m, time_s[corners]), time, scans.speed_mps[rows])
         samples.append(Points(np.full(len(at_m), track[rows[0]]), *_along(xy[corners], arc_m, at_m), speed_mps))
-    return scans, Points(*(np.concatenate(column) for column in zip(*samples, strict=True)))
+    return scans, Points.joined(samples)
 
 
 def _despiked(track: Ints, time_s: Floats, fixes: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Ints, groups, means
-from models.compiled import compiled
+from models.compiled import compiled, inner
 from models.standard.paths import Points, unit
 
 REACH_M = 5.0  # A place takes in the points this far ahead and behind,
@@ -22,7 +22,7 @@ class Places(NamedTuple):
 
 def find_places(scans: Points, samples: Points) -> Places:
     """Gather the paths' points into places. A road surveyed both ways gets a row of places for each."""
-    track, xy, heading, _ = (np.concatenate(columns) for columns in zip(samples, scans, strict=True))
+    track, xy, heading, _ = Points.joined([samples, scans])
     place, example = groups(_leaders(xy, heading))
     size = len(example)
     passes = np.bincount(place[groups(place, track)[1]])
@@ -43,7 +43,7 @@ def _leaders(xy: Floats, heading: Floats) -> Ints:
                 key = block + ((around // 3 - 1) << 32) + around % 3 - 1
                 leader = latest_in_block[key] if key in latest_in_block else -1  # noqa: SIM401
                 while leader >= 0:
-                    gap = _gap(xy, heading, point, leader)
+                    gap = _gap(xy, heading, point, int(leader))
                     if gap < best_gap:
                         best, best_gap = int(leader), gap
                     leader = earlier_in_block[leader]
@@ -55,7 +55,7 @@ def _leaders(xy: Floats, heading: Floats) -> Ints:
     return leader_of
 
 
-@compiled
+@inner
 def _gap(xy: Floats, heading: Floats, point: int, leader: int) -> float:
     """Under 1 when the point is in the leader's reach."""
     east, north = xy[point, 0] - xy[leader, 0], xy[point, 1] - xy[leader, 1]

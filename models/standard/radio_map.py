@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32
 
 from models.arrays import Floats, Ints
-from models.compiled import compiled
+from models.compiled import inner
 from models.image import ROLE
 from models.standard.tuning import Tuning
 
@@ -46,14 +46,14 @@ class Scan(NamedTuple):
     levels: Floats  # [readings, LEVELS]
 
 
-@compiled
+@inner
 def to_units(level: int, value: float) -> float:
     if level == TA and value > LINEAR_TA:
         value = LINEAR_TA + (value - LINEAR_TA) / 10
     return float((value - LEVEL_CENTRE[level]) / LEVEL_UNIT[level])
 
 
-@compiled
+@inner
 def scan_of(cells: Ints, row: Floats) -> Scan:
     cell, role = np.empty(len(cells), np.int64), np.empty(len(cells), np.int64)
     levels = np.empty((len(cells), LEVELS), float32)
@@ -65,12 +65,22 @@ def scan_of(cells: Ints, row: Floats) -> Scan:
             for level in range(LEVELS):
                 levels[size, level] = to_units(level, row[column, ROLE + 1 + level])
             size += 1
-    if not has_serving:
-        role[:] = HEARD
+    for reading in range(0 if has_serving else size):
+        role[reading] = HEARD
     return Scan(cell[:size], role[:size], levels[:size])
 
 
-@compiled
+@inner
+def index_of_cells(radio: RadioMap, cells: Ints) -> Ints:
+    """For every cell of the map, its index among `cells`, or `len(cells)`."""
+    index_of_cell = np.empty(len(radio.range_start), np.int32)
+    index_of_cell.fill(len(cells))
+    for index, cell in enumerate(cells):
+        index_of_cell[cell] = index
+    return index_of_cell
+
+
+@inner
 def log_likelihood(
     radio: RadioMap, tuning: Tuning, scan: Scan, unheard_weight: float, places: Ints, offset: Floats, variance: Floats
 ) -> Floats:
@@ -90,8 +100,7 @@ def log_likelihood(
     unit, softness = float32(1 / FIXED_POINT), float32(1 / tuning.misfit_cap)
     floor, unheard = float32(-tuning.stranger_cost), float32(unheard_weight)
 
-    reading_of_cell = np.full(len(radio.range_start), size, np.int16)
-    reading_of_cell[scan.cell] = np.arange(size)
+    reading_of_cell = index_of_cells(radio, scan.cell)
     entry_of_reading = np.empty(size + 1, np.int64)  # The last takes the cells that the scan lacks.
     residual, precision = np.empty(size, float32), np.empty(size, float32)
     scores = np.empty(offset.shape, float32)
@@ -142,17 +151,17 @@ def log_likelihood(
     return scores
 
 
-@compiled
+@inner
 def _capped(squared: float32, softness: float32) -> float32:
     """A normal's misfit, squared / 2, bent over so that it never passes 1 / softness."""
     return squared / (float32(2) + squared * softness)
 
 
-@compiled
+@inner
 def _weights(tuning: Tuning, scan: Scan) -> tuple[Floats, Floats, Floats]:
     """For each reading: the weight of its role, of each of its levels, and its cost where its cell has no entry."""
     usual = (tuning.rsrp_weight, tuning.rsrq_weight, tuning.rssi_weight, tuning.sinr_weight, tuning.ta_weight)
-    role_weight, stranger_cost = np.empty((2, len(scan.role)), float32)
+    role_weight, stranger_cost = np.empty(len(scan.role), float32), np.empty(len(scan.role), float32)
     level_weight = np.zeros(scan.levels.shape, float32)
     for reading in range(len(scan.role)):
         role_weight[reading] = tuning.serving_weight if scan.role[reading] == SERVING else tuning.neighbour_weight

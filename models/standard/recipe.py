@@ -96,4 +96,4 @@ def _examples(
     radio, motion, square_m = known.radio_map(smoother), known.motion(), float(held.grid.square_m)
     images = distorted_images(held, count, random)
     examples = ((gather(radio, motion, TUNING, square_m, image), truth) for image, truth in images)
-    return [(evidence, truth) for evidence, truth in examples if len(evidence.squares)]
+    return [(evidence, truth) for evidence, truth in examples if evidence]

@@ -22,9 +22,12 @@ class StandardLocalizers:
     square_m: float
     network: InferenceSession
 
+    def framed(self, image: Image) -> Image:
+        return image
+
     def score(self, image: Image) -> Scores | None:
         evidence = gather(self.radio, self.motion, self.tuning, self.square_m, image)
-        return scores_of(self.network, evidence) if len(evidence.squares) else None
+        return scores_of(self.network, evidence) if evidence else None
 
 
 def scores_of(network: InferenceSession, evidence: Evidence) -> Scores:

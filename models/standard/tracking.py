@@ -6,12 +6,14 @@ import numpy as np
 from numpy import float32
 
 from models.arrays import Floats, Ints
-from models.compiled import compiled
+from models.compiled import compiled, inner
 from models.image import PLANES, ROLE, RSRP_PLANE, Image
-from models.standard.motion import PACE_COUNT, Beam, Motion, advance, change_hint, pruned, thin
+from models.ranking import smallest
+from models.standard.motion import PACE_COUNT, Beam, Motion, advance, change_hint, empty_beam, pruned, thin
 from models.standard.radio_map import RSRP, SERVING, RadioMap, Scan, log_likelihood, scan_of
 from models.standard.tuning import Tuning
 
+WORST_FIT = -10.0
 STALE_S = 3.0  # A phone repeats a scan for about this long before it measures again.
 
 
@@ -28,7 +30,8 @@ class Tracked(NamedTuple):
     beam: Beam  # at the window's newest scan
     snapshot: Snapshot  # of that scan
     rows: Ints  # those of the image that said something new
-    fit: Floats  # the log-likelihood a reading: of the newest scan, and over the window
+    newest_fit: float  # the log-likelihood of a reading, in the newest scan
+    mean_fit: float  # and over the window
 
 
 @compiled
@@ -36,9 +39,9 @@ def track(radio: RadioMap, motion: Motion, tuning: Tuning, image: Image) -> Trac
     """The beam is empty when no cell of the image has a range on the map."""
     rows, change_db, has_neighbours = _fresh_rows(radio, tuning, image)
     unheard_weight = tuning.unheard_weight if has_neighbours else tuning.unheard_weight_alone
-    beam = Beam(np.empty(0, np.int32), np.empty(0, np.int8), np.empty(0, float32), np.empty((0, PACE_COUNT), float32))
-    snapshot = Snapshot(beam.place, np.empty((0, 2), float32), np.empty((0, 2), float32), 0.0)
-    readings, interval_s, fit = 0, 0.0, np.zeros(2)
+    beam = empty_beam(0)
+    snapshot = Snapshot(beam.place, beam.mass, beam.mass, 0.0)
+    readings, interval_s, newest_fit, mean_fit = 0, 0.0, 0.0, 0.0
     for index, row in enumerate(rows):
         to_come = len(rows) - 1 - index
         # The fewer the scans, the wider the beam can be; and it is widest early on, when least is known.
@@ -53,30 +56,24 @@ def track(radio: RadioMap, motion: Motion, tuning: Tuning, image: Image) -> Trac
             beam = _wait(motion, tuning, beam, interval_s, change_db[index], width)
             if not np.isnan(change_db[index]):
                 weight *= 1 - (1 - tuning.unchanged_weight) * np.exp(-change_db[index] / tuning.change_db)
-            variance, cost = _offset_doubt(tuning, readings, size)
-            device = beam.kind & 1
-            offset, doubt = beam.offset.reshape(-1, 1), variance[device].reshape(-1, 1)
-            scores = log_likelihood(radio, tuning, scan, unheard_weight, beam.place, offset, doubt)[:, 0]
-            scores = scores * float32(weight) - cost[device]
+            scores = _score(radio, tuning, scan, unheard_weight, weight, readings, beam)
         if not len(beam.place) or not to_come or (to_come % int(tuning.restart_every) == 0 and index > 1):
             snapshot = _snapshot(radio, motion, tuning, scan, unheard_weight, weight)
             starts = _starts(motion, tuning, snapshot, width * (1 if len(beam.place) else 2))
             odds = tuning.restart_odds * beam.mass.sum() + 1e-30 if len(beam.place) else 1.0
-            scores = np.concatenate((scores, np.full(len(starts.place), snapshot.log_scale + np.log(odds), float32)))
-            beam = _joined(beam, starts)
-        best = scores.max()
-        beam, mass = pruned(beam, np.exp(scores - best), width * (1 if to_come else 4))
+            beam, scores = _joined(beam, scores, starts, snapshot.log_scale + np.log(odds))
+        beam, log_mass = pruned(beam, scores, width * (1 if to_come else 4))
         readings += size
-        fit[0] = (best + np.log(mass)) / weight / size
-        fit[1] += fit[0] / len(rows)
+        newest_fit = max(log_mass / weight / size, WORST_FIT)
+        mean_fit += newest_fit / len(rows)
 
     if len(rows):
         stale_s = image.age_s[rows[-1]] + (0 if rows[-1] else tuning.lag_s)
         beam = _wait(motion, tuning, beam, min(stale_s, max(interval_s, STALE_S)), np.nan, 4 * tuning.beam)
-    return Tracked(beam, snapshot, rows, fit)
+    return Tracked(beam, snapshot, rows, newest_fit, mean_fit)
 
 
-@compiled
+@inner
 def _fresh_rows(radio: RadioMap, tuning: Tuning, image: Image) -> tuple[Ints, Floats, bool]:
     """The recent rows that have a mapped cell and differ from the one before, with their mean change in RSRP."""
     cells, age_s, pixels = image
@@ -104,57 +101,74 @@ def _fresh_rows(radio: RadioMap, tuning: Tuning, image: Image) -> tuple[Ints, Fl
     return rows[first:size], change_db[first:size], has_neighbours
 
 
-@compiled
+@inner
 def _wait(motion: Motion, tuning: Tuning, beam: Beam, interval_s: float, change_db: float, width: float) -> Beam:
     steps = int(np.ceil(interval_s / tuning.max_step_s))
     hint = change_hint(motion, change_db, tuning.change_weight / max(steps, 1))
     for step in range(steps):
-        if step:
-            beam = pruned(beam, np.ones(len(beam.place), float32), width)[0]
+        if step and len(beam.place):
+            beam = pruned(beam, np.zeros(len(beam.place), float32), width)[0]
         beam = advance(motion, tuning, beam, interval_s / steps, hint, interval_s)
     return beam
 
 
-@compiled
-def _offset_doubt(tuning: Tuning, readings_before: int, readings: int) -> tuple[Floats, Floats]:
-    """For a device like the survey's and for another: the variance of its offset, and what that freedom costs."""
-    prior = np.array([tuning.same_device_variance, tuning.other_device_variance])
+@inner
+def _offset_doubt(tuning: Tuning, device: int, readings_before: int, readings: int) -> tuple[float, float]:
+    """For a device like the survey's (0) or another (1): the variance of its offset, and what that freedom costs."""
+    prior = tuning.other_device_variance if device else tuning.same_device_variance
     variance = 1 / (1 / prior + tuning.offset_precision * readings_before)
-    cost = tuning.rsrp_weight / 2 * np.log1p(3 * variance * tuning.offset_precision * readings)
-    return variance.astype(float32), cost.astype(float32)
+    return variance, tuning.rsrp_weight / 2 * np.log1p(3 * variance * tuning.offset_precision * readings)
 
 
-@compiled
+@inner
+def _score(
+    radio: RadioMap, tuning: Tuning, scan: Scan, unheard_weight: float, weight: float, readings_before: int, beam: Beam
+) -> Floats:
+    """Each hypothesis's weighted log-likelihood. Their offsets are updated in place."""
+    place, kind, size = beam.place, beam.kind, len(beam.place)
+    doubts = (
+        _offset_doubt(tuning, 0, readings_before, len(scan.cell)),
+        _offset_doubt(tuning, 1, readings_before, len(scan.cell)),
+    )
+    variance, scores = np.empty((size, 1), float32), np.empty(size, float32)
+    for index in range(size):
+        variance[index, 0] = doubts[kind[index] & 1][0]
+    plain = log_likelihood(radio, tuning, scan, unheard_weight, place, beam.offset.reshape(size, 1), variance)
+    for index in range(size):
+        scores[index] = plain[index, 0] * weight - doubts[kind[index] & 1][1]
+    return scores
+
+
+@inner
 def _snapshot(
     radio: RadioMap, motion: Motion, tuning: Tuning, scan: Scan, unheard_weight: float, weight: float
 ) -> Snapshot:
     place, prior = _seeds(radio, tuning, scan)
-    prior *= motion.dwell[place]
-    prior /= prior.sum()
-    device_variance, cost = _offset_doubt(tuning, 0, len(scan.cell))
+    doubts = _offset_doubt(tuning, 0, 0, len(scan.cell)), _offset_doubt(tuning, 1, 0, len(scan.cell))
     offset, variance = np.zeros((len(place), 2), float32), np.empty((len(place), 2), float32)
-    variance[:, 0], variance[:, 1] = device_variance[0], device_variance[1]
-    chance = log_likelihood(radio, tuning, scan, unheard_weight, place, offset, variance)
-    best = chance.max() * float32(weight)
     for index in range(len(place)):
-        for device in range(2):
-            odds = float32(tuning.other_device_odds if device else 1) * prior[index]
-            chance[index, device] = odds * np.exp(chance[index, device] * float32(weight) - cost[device] - best)
-    return Snapshot(place, chance, offset, np.float64(best))
+        prior[index] *= motion.dwell[place[index]]
+        variance[index, 0], variance[index, 1] = doubts[0][0], doubts[1][0]
+    chance = log_likelihood(radio, tuning, scan, unheard_weight, place, offset, variance)
+    best, total = chance.max() * weight, prior.sum()
+    for device in range(2):
+        odds, level = (tuning.other_device_odds if device else 1) / total, best + doubts[device][1]
+        for index in range(len(place)):
+            chance[index, device] = odds * prior[index] * np.exp(float32(chance[index, device] * weight - level))
+    return Snapshot(place, chance, offset, best)
 
 
-@compiled
+@inner
 def _seeds(radio: RadioMap, tuning: Tuning, scan: Scan) -> tuple[Ints, Floats]:
     """A sample of the places in range of the scan's two leading cells, each with how many it stands for."""
     start, range_place, range_weight = radio.range_start, radio.range_place, radio.range_weight
-    lead = np.full(len(scan.cell), -np.inf)
+    rank = np.empty(len(scan.cell))
     for reading, cell in enumerate(scan.cell):
-        if start[cell + 1] > start[cell]:
-            strength = scan.levels[reading, RSRP]
-            lead[reading] = (-5 if np.isnan(strength) else strength) + 20 * (scan.role[reading] == SERVING)
-    first = scan.cell[lead.argmax()]
-    lead[lead.argmax()] = -np.inf
-    second = scan.cell[lead.argmax()] if lead.max() > -np.inf else first
+        strength = scan.levels[reading, RSRP]
+        lead = (-5 if np.isnan(strength) else strength) + 20 * (scan.role[reading] == SERVING)
+        rank[reading] = -lead if start[cell + 1] > start[cell] else np.inf
+    leading = smallest(rank, min(2, len(rank)))
+    first, second = scan.cell[leading[0]], scan.cell[leading[-1]]
 
     one, one_end, other, other_end = start[first], start[first + 1], start[second], start[second + 1]
     place = np.empty(one_end - one + other_end - other, np.int32)
@@ -167,37 +181,42 @@ def _seeds(radio: RadioMap, tuning: Tuning, scan: Scan) -> tuple[Ints, Floats]:
         weight[size] *= np.sqrt(0.05 + (range_weight[other] if in_other <= in_one else 0))
         one, other, size = one + (in_one <= in_other), other + (in_other <= in_one), size + 1
     kept, factor = thin(weight[:size], tuning.seeds if size > tuning.seeds else np.inf)
-    return place[kept], factor
+    for index in range(len(kept)):
+        place[index] = place[kept[index]]
+    return place[: len(kept)], factor
 
 
-@compiled
+@inner
 def _starts(motion: Motion, tuning: Tuning, snapshot: Snapshot, width: float) -> Beam:
     """Hypotheses for a journey that begins at the snapshot, at any of the RATES."""
     backwards, slower, faster = tuning.backwards_odds, tuning.slower_odds, tuning.faster_odds
     odds = (1.0, backwards, slower, 2 * slower * backwards, 0.3 * slower, faster, 0.3 * faster)
     chance, pace_share, places = snapshot.chance, motion.pace_share, len(snapshot.place)
-    root = np.sqrt(chance)
     weight = np.empty(2 * len(odds) * places, float32)
     for kind in range(2 * len(odds)):
         root_odds = float32(np.sqrt(odds[kind >> 1]))
         for index in range(places):
-            weight[kind * places + index] = root[index, kind & 1] * root_odds
+            weight[kind * places + index] = np.sqrt(chance[index, kind & 1]) * root_odds
     kept, factor = thin(weight, width)
 
-    place, kinds = snapshot.place[kept % places], (kept // places).astype(np.int8)
-    offset, mass = np.empty(len(kept), float32), np.empty((len(kept), PACE_COUNT), float32)
+    place, kinds, offset, mass = empty_beam(len(kept))
     for index, chosen in enumerate(kept):
+        place[index], kinds[index] = snapshot.place[chosen % places], chosen // places
         offset[index] = snapshot.offset[chosen % places, kinds[index] & 1]
         for pace in range(PACE_COUNT):
-            mass[index, pace] = weight[chosen] ** 2 * factor[index] * pace_share[place[index], pace]
+            mass[index, pace] = weight[chosen] * weight[chosen] * factor[index] * pace_share[place[index], pace]
     return Beam(place, kinds, offset, mass)
 
 
-@compiled
-def _joined(one: Beam, other: Beam) -> Beam:
-    return Beam(
-        np.concatenate((one.place, other.place)),
-        np.concatenate((one.kind, other.kind)),
-        np.concatenate((one.offset, other.offset)),
-        np.concatenate((one.mass, other.mass)),
-    )
+@inner
+def _joined(beam: Beam, beam_scores: Floats, starts: Beam, start_score: float) -> tuple[Beam, Floats]:
+    size = len(beam.place) + len(starts.place)
+    (place, kind, offset, mass), scores = empty_beam(size), np.empty(size, float32)
+    for first, (old_place, old_kind, old_offset, old_mass) in ((0, beam), (len(beam.place), starts)):
+        for old in range(len(old_place)):
+            index = first + old
+            place[index], kind[index], offset[index] = old_place[old], old_kind[old], old_offset[old]
+            scores[index] = beam_scores[index] if index < len(beam_scores) else start_score
+            for pace in range(PACE_COUNT):
+                mass[index, pace] = old_mass[old, pace]
+    return Beam(place, kind, offset, mass), scores
