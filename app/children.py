@@ -23,9 +23,9 @@ class Child:
     def __init__(self, settings: Settings) -> None:
         self._pipe, theirs = Pipe()
         with theirs:
-            # -P keeps the current folder's app.py off the path. Its own session keeps Ctrl-C from ending a task.
+            # -P keeps the current folder's app.py off the path. Its own group keeps Ctrl-C from ending a task.
             command = [sys.executable, "-P", "-m", "app.child", str(theirs.fileno())]
-            self.process = subprocess.Popen(command, pass_fds=[theirs.fileno()], start_new_session=True)
+            self.process = subprocess.Popen(command, pass_fds=[theirs.fileno()], process_group=0)
         self._pipe.send(settings)
 
     def call(self, task: str, arguments: dict[str, Any]) -> tuple[Any, bool]:

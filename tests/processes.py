@@ -49,7 +49,7 @@ class Process:
                 cwd=deployment.folder,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                process_group=0,
             )
         self.pid = self.popen.pid
 

@@ -3,6 +3,8 @@
 import time
 from typing import TYPE_CHECKING
 
+from anyio import CapacityLimiter, to_thread
+
 from app.catalogue.cache import Loaded, ModelCache
 from app.keys.caller import Caller
 from app.monitoring.metrics import WINDOWS_LOCATED, WINDOWS_REFUSED
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 # Without `site`, this many of the likeliest sites are asked.
 SITES_TRIED = 5
+_SLOW_AT_ONCE = CapacityLimiter(2)
 
 
 async def locate_window(
@@ -33,7 +36,7 @@ async def locate_window(
             answer = await _anywhere(models, caller, window, top_k, confidence, since or time.monotonic())
         else:
             loaded = await named_model(models, caller, site, model_id, since)
-            answer = loaded, loaded.model.locate(window, top_k, confidence)
+            answer = loaded, await _fix(loaded, window, top_k, confidence)
     except NotHereError as error:
         WINDOWS_REFUSED.inc()
         raise NotLocatedError(str(error)) from None
@@ -55,6 +58,13 @@ async def named_model(
     return await models.by_id(model_id, owner)
 
 
+async def _fix(loaded: Loaded, window: Window, top_k: int, confidence: float) -> "Fix":
+    # The standard recipe answers in about the time of a hop to a thread. The paper's would stall every other request.
+    if loaded.model.recipe == "standard":
+        return loaded.model.locate(window, top_k, confidence)
+    return await to_thread.run_sync(loaded.model.locate, window, top_k, confidence, limiter=_SLOW_AT_ONCE)
+
+
 async def _anywhere(
     models: ModelCache, caller: Caller, window: Window, top_k: int, confidence: float, since: float
 ) -> tuple[Loaded, "Fix"]:
@@ -66,7 +76,7 @@ async def _anywhere(
                 continue
             try:
                 loaded = await models.of_site(site, since)
-                answers.append((loaded, loaded.model.locate(window, top_k, confidence)))
+                answers.append((loaded, await _fix(loaded, window, top_k, confidence)))
             except (NotHereError, NoModelError, DamagedModelError) as error:
                 reasons[site] = getattr(error, "detail", str(error))
         if answers:

@@ -1,6 +1,7 @@
 """A built wheel, in an environment of its own, does the job that the examples in /docs lay out."""
 
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -22,6 +23,9 @@ def install_wheel(folder):
     subprocess.run([*pip, "install", "-q", "--no-deps", "--no-index", *folder.glob("*.whl")], check=True)
     (packages,) = folder.glob("venv/lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    for compiled in ROOT.glob("models/**/__pycache__/*.nb[ic]"):  # Spares numba a minute or two.
+        (packages / compiled.parent.relative_to(ROOT)).mkdir(exist_ok=True)
+        shutil.copy(compiled, packages / compiled.relative_to(ROOT))
     return folder / "venv/bin/cellfix"
 
 
