@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 FOLDER = Path(__file__).parent
-WORKER_ONLY = {"onnxscript", "torch", "torchvision"}
+WORKER_ONLY = {"matplotlib", "onnxscript", "torch", "torchvision"}
 
 
 def closure(requirements: Iterable[Requirement]) -> set[str]:

@@ -21,17 +21,21 @@ def optimise(
     optimiser: torch.optim.Optimizer,
     rate_at: Callable[[int], float],
     progress: Progress,
+    scaler: torch.GradScaler | None = None,
 ) -> None:
     """Take one step for each of `steps` losses, at the optimiser's learning rate times `rate_at(step)`.
 
     `losses` is consumed lazily, so a generator sees each step's weights, and may validate between epochs.
+    Losses that were computed in float16 need a `scaler`.
     """
+    scaler = scaler or torch.GradScaler(enabled=False)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, rate_at)
     every, recent = max(1, steps // CURVE_POINTS), []
     for step, loss in enumerate(losses, start=1):
         optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        optimiser.step()
+        torch.autograd.backward(scaler.scale(loss))
+        scaler.step(optimiser)
+        scaler.update()
         schedule.step()
         recent.append(loss.detach())  # Read only now and then: reading waits for the GPU.
         point = None

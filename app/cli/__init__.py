@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import catalogue, copy_site, demo, keys, locating, server, sites, surveys, training
+from app.cli import catalogue, copy_site, demo, experiment, keys, locating, server, sites, surveys, training
 
 cli = typer.Typer(
     help="Locate a device from the LTE cells it hears.",
@@ -15,6 +15,7 @@ for task in (surveys.upload, training.train, locating.locate, catalogue.evaluate
     cli.command(rich_help_panel="Survey, train and locate")(task)
 cli.command("map", rich_help_panel="Survey, train and locate")(sites.export_map)
 cli.command("open", rich_help_panel="Survey, train and locate")(keys.open_page)
+cli.command(rich_help_panel="Research")(experiment.experiment)
 for feature in (surveys, training, catalogue, sites, keys):
     cli.add_typer(feature.group, rich_help_panel="Manage")
 for command in (demo.demo, server.serve, server.api, server.worker, server.migrate, copy_site.copy_site):

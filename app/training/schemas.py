@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from app.names import DEFAULT_SITE, SiteName
 from app.tables import Job
@@ -19,6 +19,11 @@ class TrainRequest(BaseModel):
     site: SiteName | None = Field(None, description="By default the key's only site, or else `default`.")
     recipe: RecipeName = "standard"
     options: Options = Options()
+
+    @model_validator(mode="after")
+    def _options_suit_recipe(self) -> Self:
+        self.options.require_used_by(self.recipe)
+        return self
 
 
 class JobReply(BaseModel):

@@ -1,0 +1,69 @@
+"""One run: a method trained with one seed, and scored on the test windows."""
+
+import time
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from models.evaluation import Guesses, try_model
+from models.experiments.baselines import BASELINES, guesses_of
+from models.experiments.protocols import Problem, as_published, held_out
+from models.model import Model
+from models.options import Options
+from models.paper.learning import train_localizers
+from models.paper.settings import Settings
+from models.pipeline import fit_model
+from models.progress import Progress
+from models.scans import Tracks
+from models.survey import Survey, require_trainable
+
+
+class Run(NamedTuple):
+    method: str
+    options: Options
+    as_published: bool
+    most_windows: int  # in each of training, validation and test
+
+
+def perform(run: Run, tracks: Tracks, progress: Progress) -> list[dict[str, Any]]:
+    """A row of results for each of the method's localizers."""
+    require_trainable(tracks, run.options.square_m)
+    survey, seed = Survey.of(tracks, run.options.square_m), run.options.seed
+    problem = as_published(survey, run.most_windows, seed) if run.as_published else held_out(survey, run.most_windows)
+    torch.manual_seed(seed)
+    began_s = time.process_time()
+    guesses = _guesses(run, problem, progress)
+    cpu_s = round(time.process_time() - began_s, 1)
+    return [{"localizer": name, **_scored(problem, each), "cpu_s": cpu_s} for name, each in guesses.items()]
+
+
+def _guesses(run: Run, problem: Problem, progress: Progress) -> dict[str, Guesses]:
+    settings, options = Settings.of(run.options), run.options
+    if run.method == "paper":
+        lesson = problem.lesson(problem.training)
+        probabilities = train_localizers(problem.pictures(settings), lesson, settings, progress)[1]
+        coarse, fine = probabilities[-len(problem.test) :].swapaxes(0, 1)
+        return {"coarse": guesses_of(lesson, coarse), "fine": guesses_of(lesson, fine)}
+    if run.method == "standard":
+        known = Survey.of(problem.survey.tracks.select(problem.known), options.square_m, problem.survey.grid)
+        own_options = Options(options.square_m, options.seed, options.effort)
+        model = Model.load(fit_model(known, "standard", own_options, progress))
+        return {"fine": try_model(model, problem.cut.tracks, problem.test).guesses["fine"]}
+    return {"": BASELINES[run.method](problem, settings, progress)}
+
+
+def _scored(problem: Problem, guesses: Guesses) -> dict[str, Any]:
+    """A refused window is in the wrong square, and has no error in metres."""
+    grid, truth = problem.survey.grid, problem.survey.xy[problem.test]
+    answered = ~np.isnan(guesses.position[:, 0])
+    error_m = np.hypot(*(guesses.position - truth)[answered].T)
+    is_right = (grid.squares_at(guesses.best[answered]) == grid.squares_at(truth[answered])).all(axis=1)
+    measures = {"median_m": np.median, "mean_m": np.mean, "p90_m": lambda errors: np.percentile(errors, 90)}
+    return {
+        "square_accuracy": round(float(is_right.sum() / len(truth)), 4),
+        **{name: round(float(measure(error_m)), 1) if len(error_m) else None for name, measure in measures.items()},
+        "refused_share": round(float(1 - answered.mean()), 4),
+        "training_windows": len(problem.training),
+        "test_windows": len(truth),
+    }
