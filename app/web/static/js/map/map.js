@@ -77,7 +77,13 @@ export function fit(features, maxZoom = 17.5) {
 }
 
 export function keepInView(position) {
-  withMap((map) => map.getBounds().contains(position) || map.jumpTo({ center: position }));
+  withMap((map) => {
+    const { x, y } = map.project(position);
+    const { clientWidth, clientHeight } = map.getContainer();
+    // The edges lie under the controls.
+    if (Math.abs(x / clientWidth - 0.5) > 0.45 || Math.abs(y - clientHeight / 2) > clientHeight / 2 - 48)
+      map.jumpTo({ center: position });
+  });
 }
 
 function showHint(map, { x, y }) {
