@@ -11,7 +11,7 @@ from models.radius import FLOOR_M, RadiusRule, log_error_scale
 
 CONFIDENCES = np.array([0.01, 0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.999])
 MAX_TRIALS = 3000
-MARGIN = 0.1  # Queries come later than every track, and err more: aim at 91% when asked for 90%.
+MARGIN = 0.15  # Queries come later than every track, and err more: aim at 91.5% when asked for 90%.
 
 
 def calibrate(trials: list[tuple[Scores, Floats]]) -> RadiusRule:

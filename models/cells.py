@@ -9,7 +9,7 @@ from models.compiled import inner
 from models.scans import EARFCN, ECI, MCC, MNC, PCI
 
 UNKNOWN = -1
-NEAR_M = 500  # Cells whose areas come this close may be heard in one window.
+NEAR_M = 500.0  # Cells whose areas come this close may be heard in one window.
 ECI_VOTES = 10  # A cell named by its ECI outvotes this many named by a PCI.
 
 
@@ -64,7 +64,7 @@ def match_cells(table: CellTable, readings: Floats) -> Match:
     for index, option in enumerate(options):
         votes, last_voter = 0, -1
         for other, voter in enumerate(owners):
-            if voter != last_voter and _are_near(table, option, options[other]):
+            if voter != last_voter and are_within(table, option, options[other], NEAR_M):
                 votes, last_voter = votes + (ECI_VOTES if is_confirmed[voter] else 1), voter
         score = votes + table.readings[option] / (table.readings[option] + 100)  # Ties go to the most heard.
         if score > best[owners[index]]:
@@ -122,7 +122,8 @@ def _agrees(surveyed: int, heard: float) -> bool:
 
 
 @inner
-def _are_near(table: CellTable, one: int, other: int) -> bool:
+def are_within(table: CellTable, one: int, other: int, reach_m: float) -> bool:
+    """Whether two cells have one operator, and areas that come within `reach_m`."""
     area = table.area
     gap_m = max(
         area[one, 0] - area[other, 2],
@@ -130,4 +131,4 @@ def _are_near(table: CellTable, one: int, other: int) -> bool:
         area[one, 1] - area[other, 3],
         area[other, 1] - area[one, 3],
     )
-    return bool(table.operator[one] == table.operator[other] and gap_m <= NEAR_M)
+    return bool(table.operator[one] == table.operator[other] and gap_m <= reach_m)

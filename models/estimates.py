@@ -1,5 +1,8 @@
 """From probabilities over squares to one position, and how far they spread around it."""
 
+import math
+from collections.abc import Iterable
+
 import numpy as np
 
 from models.arrays import Floats
@@ -8,6 +11,7 @@ from models.localizers import Scores
 from models.ranking import smallest
 
 SOFTENING_M = 5.0  # Each candidate stands for a small area, not a point.
+ERROR_CAP_M = 500.0
 SPREAD_SHARES = (0.5, 0.8, 0.95)
 
 
@@ -25,6 +29,12 @@ def geometric_median(xy: Floats, probability: Floats) -> Floats:
             north_total += weight * xy[index, 1]
         east, north = east_total / total, north_total / total
     return np.array([east, north])
+
+
+def capped_mean_error_m(answers: Iterable[tuple[Floats, Floats, Floats]]) -> float:
+    """For choosing between settings, from candidates, their probabilities and the truth. No few errors can decide."""
+    errors_m = [math.dist(geometric_median(xy, probability), truth) for xy, probability, truth in answers]
+    return float(np.minimum(errors_m, ERROR_CAP_M).mean())
 
 
 @compiled

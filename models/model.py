@@ -134,13 +134,6 @@ class Model:
         cells = [{field: None if value == UNKNOWN else int(value) for field, value in name.items()} for name in names]
         return cells, united_direct(image)
 
-    def places(self) -> list[dict[str, Any]]:
-        """Each surveyed square, with how often it was seen and its error on validation tracks."""
-        squares, tracks, scans, error_m = self.coverage
-        errors = [None if np.isnan(error) else round(error, 1) for error in error_m.tolist()]
-        rows = zip(self.grid.describe(squares), tracks.tolist(), scans.tolist(), errors, strict=True)
-        return [{**square, "tracks": passes, "scans": count, "error_m": error} for square, passes, count, error in rows]
-
 
 def _why_foreign(match: Match) -> str:
     known = int((match.cell != UNKNOWN).sum())

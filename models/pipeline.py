@@ -8,6 +8,7 @@ import numpy as np
 
 from models.archive import json_part, pack, read_json, read_table, table_parts, unpack
 from models.calibration import calibrate
+from models.estimates import ERROR_CAP_M
 from models.evaluation import spread_over, try_model
 from models.localizers import fit_localizers
 from models.model import FORMAT_VERSION, Coverage, Model
@@ -23,7 +24,6 @@ STAGES = {"validation": 0.48, "report": 0.1, "model": 0.42}
 
 GATE_WINDOWS = 30  # Fewer cannot show that one model is worse than another.
 GATE_FACTOR, GATE_MARGIN_M = 1.3, 3.0
-GATE_CAP_M = 500.0  # What a refusal or a wild answer counts as.
 
 
 def run_stage(
@@ -85,7 +85,7 @@ def reason_to_keep(active: Model, tracks: Tracks, artefacts: Mapping[str, bytes]
     if len(unseen) < GATE_WINDOWS:
         return None
     errors = (try_model(model, unseen, spread_over(unseen, 500)).errors_m("fine") for model in (rival, active))
-    new_m, old_m = (np.fmin(error_m, GATE_CAP_M).mean() for error_m in errors)
+    new_m, old_m = (np.fmin(error_m, ERROR_CAP_M).mean() for error_m in errors)  # A refusal counts in full.
     if new_m <= GATE_FACTOR * old_m + GATE_MARGIN_M:
         return None
     return (

@@ -48,16 +48,20 @@ class Coarse(nn.Module):
 class Fine(nn.Module):
     """Builds on the coarse localizer's features, and weighs them against the filter's account of the journey."""
 
+    trust: Tensor  # In the network, from 0 to 1; the filter has the rest.
+
     def __init__(self) -> None:
         super().__init__()
         self.mix = nn.Linear(WIDTH + JOURNEY_FEATURES + 1, WIDTH)
+        self.register_buffer("trust", torch.tensor(1.0))
         self.blocks = nn.Sequential(nn.ReLU(), ResidualBlock())
         self.head = _head()
 
     def forward(self, coarse_log_chance: Tensor, coarse_features: Tensor, journey: Tensor) -> Tensor:
         inputs = torch.cat((coarse_log_chance[..., None] / 4, coarse_features, journey), -1)
         correction: Tensor = self.head(self.blocks(self.mix(inputs)))[..., 0]
-        return 2.8 * journey[..., 0] + 0.2 * coarse_log_chance + correction
+        followed = 4 * journey[..., 0]
+        return followed + self.trust * (correction + 0.2 * coarse_log_chance - 0.3 * followed)
 
 
 class Localizers(nn.Module):

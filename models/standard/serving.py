@@ -8,7 +8,7 @@ from onnxruntime import InferenceSession
 from models.archive import Parts, read_json, read_table
 from models.image import Image
 from models.localizers import Scores, open_network
-from models.standard.evidence import Evidence, gather
+from models.standard.evidence import gather
 from models.standard.motion import Motion
 from models.standard.radio_map import RadioMap
 from models.standard.tuning import Tuning
@@ -27,13 +27,11 @@ class StandardLocalizers:
 
     def score(self, image: Image) -> Scores | None:
         evidence = gather(self.radio, self.motion, self.tuning, self.square_m, image)
-        return scores_of(self.network, evidence) if evidence else None
-
-
-def scores_of(network: InferenceSession, evidence: Evidence) -> Scores:
-    inputs = {"pixels": evidence.pixels, "square": evidence.square, "journey": evidence.journey}
-    both = network.run(None, inputs)[0]
-    return Scores(evidence.squares, evidence.xy, both[0], both[1], evidence.doubts)
+        if evidence is None:
+            return None
+        inputs = {"pixels": evidence.pixels, "square": evidence.square, "journey": evidence.journey}
+        both = self.network.run(None, inputs)[0]
+        return Scores(evidence.squares, evidence.xy, both[0], both[1], evidence.doubts)
 
 
 def tuning_of(values: dict[str, Any]) -> Tuning:

@@ -13,6 +13,7 @@ from models.standard.motion import PACE_COUNT, Beam, Motion, advance, change_hin
 from models.standard.radio_map import RSRP, SERVING, RadioMap, Scan, log_likelihood, scan_of
 from models.standard.tuning import Tuning
 
+MAX_STEADY_FACTOR = 12.0
 WORST_FIT = -10.0
 STALE_S = 3.0  # A phone repeats a scan for about this long before it measures again.
 
@@ -37,7 +38,8 @@ class Tracked(NamedTuple):
 @compiled
 def track(radio: RadioMap, motion: Motion, tuning: Tuning, image: Image) -> Tracked:
     """The beam is empty when no cell of the image has a range on the map."""
-    rows, change_db, has_neighbours = _fresh_rows(radio, tuning, image)
+    rows, change_db, has_neighbours, held_s = _fresh_rows(radio, tuning, image)
+    slower_odds = tuning.slower_odds * min(1 + (held_s / tuning.steady_s) ** 2, MAX_STEADY_FACTOR)
     unheard_weight = tuning.unheard_weight if has_neighbours else tuning.unheard_weight_alone
     beam = empty_beam(0)
     snapshot = Snapshot(beam.place, beam.mass, beam.mass, 0.0)
@@ -57,10 +59,12 @@ def track(radio: RadioMap, motion: Motion, tuning: Tuning, image: Image) -> Trac
             if not np.isnan(change_db[index]):
                 weight *= 1 - (1 - tuning.unchanged_weight) * np.exp(-change_db[index] / tuning.change_db)
             scores = _score(radio, tuning, scan, unheard_weight, weight, readings, beam)
-        if not len(beam.place) or not to_come or (to_come % int(tuning.restart_every) == 0 and index > 1):
+        is_due = (to_come % int(tuning.restart_every) == 0 and index > 1) or interval_s > tuning.restart_gap_s
+        if not len(beam.place) or not to_come or is_due:
             snapshot = _snapshot(radio, motion, tuning, scan, unheard_weight, weight)
-            starts = _starts(motion, tuning, snapshot, width * (1 if len(beam.place) else 2))
-            odds = tuning.restart_odds * beam.mass.sum() + 1e-30 if len(beam.place) else 1.0
+            starts = _starts(motion, tuning, snapshot, slower_odds, width * (1 if len(beam.place) else 2))
+            odds = tuning.restart_odds * (1 + (interval_s / tuning.forgetting_s) ** 2)
+            odds = odds * beam.mass.sum() + 1e-30 if len(beam.place) else 1.0
             beam, scores = _joined(beam, scores, starts, snapshot.log_scale + np.log(odds))
         beam, log_mass = pruned(beam, scores, width * (1 if to_come else 4))
         readings += size
@@ -74,11 +78,14 @@ def track(radio: RadioMap, motion: Motion, tuning: Tuning, image: Image) -> Trac
 
 
 @inner
-def _fresh_rows(radio: RadioMap, tuning: Tuning, image: Image) -> tuple[Ints, Floats, bool]:
-    """The recent rows that have a mapped cell and differ from the one before, with their mean change in RSRP."""
+def _fresh_rows(radio: RadioMap, tuning: Tuning, image: Image) -> tuple[Ints, Floats, bool, float]:
+    """The recent rows that have a mapped cell and differ from the one before, with their mean change in RSRP.
+
+    Also whether any scan has two cells, and for how long a scan's readings stayed the same, on average.
+    """
     cells, age_s, pixels = image
     rows, change_db = np.empty(len(pixels), np.int64), np.empty(len(pixels))
-    first, size, has_neighbours = 0, 0, False
+    first, size, has_neighbours, repeated_s = 0, 0, False, 0.0
     for row in range(len(pixels)):
         before = rows[size - 1] if size else row
         is_fresh, is_mapped, heard, compared, total_db = size == 0, False, 0, 0, 0.0
@@ -93,12 +100,14 @@ def _fresh_rows(radio: RadioMap, tuning: Tuning, image: Image) -> tuple[Ints, Fl
             if not np.isnan(step_db):
                 compared, total_db = compared + 1, total_db + step_db
         has_neighbours |= heard > 1
-        if is_fresh and is_mapped:
+        if not is_fresh:
+            repeated_s += age_s[row - 1] - age_s[row]
+        elif is_mapped:
             if age_s[before] - age_s[row] > tuning.max_gap_s or age_s[before] > tuning.history_s:
                 first = size
             rows[size], change_db[size] = row, total_db / compared if compared else np.nan
             size += 1
-    return rows[first:size], change_db[first:size], has_neighbours
+    return rows[first:size], change_db[first:size], has_neighbours, repeated_s / max(size, 1)
 
 
 @inner
@@ -187,9 +196,9 @@ def _seeds(radio: RadioMap, tuning: Tuning, scan: Scan) -> tuple[Ints, Floats]:
 
 
 @inner
-def _starts(motion: Motion, tuning: Tuning, snapshot: Snapshot, width: float) -> Beam:
+def _starts(motion: Motion, tuning: Tuning, snapshot: Snapshot, slower: float, width: float) -> Beam:
     """Hypotheses for a journey that begins at the snapshot, at any of the RATES."""
-    backwards, slower, faster = tuning.backwards_odds, tuning.slower_odds, tuning.faster_odds
+    backwards, faster = tuning.backwards_odds, tuning.faster_odds
     odds = (1.0, backwards, slower, 2 * slower * backwards, 0.3 * slower, faster, 0.3 * faster)
     chance, pace_share, places = snapshot.chance, motion.pace_share, len(snapshot.place)
     weight = np.empty(2 * len(odds) * places, float32)

@@ -1,4 +1,4 @@
-"""The constants of the likelihood and the filter: one set for every site, stored with each model."""
+"""The constants of the likelihood and the filter: the defaults, and the few ways a site may depart from them."""
 
 from typing import NamedTuple
 
@@ -34,14 +34,17 @@ class Tuning(NamedTuple):
 
     # Motion, against the odds of 1 for going the surveyed way at the surveyed pace.
     backwards_odds: float = 0.067
-    slower_odds: float = 0.07
+    slower_odds: float = 0.055
+    steady_s: float = 2  # Those odds double when readings stay the same for this long.
     faster_odds: float = 0.01
     pace_drift: float = 0.21  # in a second, as a share of the cruising speed
     pace_jump: float = 0.015  # the chance each second of any other pace
     change_weight: float = 1.1  # of the hint that levels change more, the further a device moves
     lag_s: float = 0.6  # how stale a lone scan is likely to be
     restart_odds: float = 0.023  # that the history so far was misread
-    restart_every: float = 5  # scans
+    restart_every: float = 5  # scans,
+    restart_gap_s: float = 9  # and after every gap this long
+    forgetting_s: float = 14  # The odds grow with the square of the gap, and double at this one.
     history_s: float = 60
     max_gap_s: float = 40
     max_step_s: float = 3.6
@@ -50,3 +53,12 @@ class Tuning(NamedTuple):
     beam: float = 70  # hypotheses kept after each scan of a 15-scan window
     seeds: float = 250  # places tried at a start or restart
     minor_pace_share: float = 0.2  # of a hypothesis; lighter paces are sampled, not all followed
+
+
+# Training tries each in turn on the site's own held-out tracks, and keeps those that clearly help.
+DEPARTURES: dict[str, dict[str, float]] = {
+    "the survey's devices differ in gain": {"same_device_variance": 0.3, "offset_precision": 0.5},
+    "RSRP is unusually telling": {"rsrp_weight": 1.2},
+    "RSRP is unusually fickle": {"rsrp_weight": 0.5},
+    "cells are often heard outside their surveyed range": {"stranger_cost": 4.5},
+}

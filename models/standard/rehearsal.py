@@ -1,0 +1,87 @@
+"""Rehearse on a survey: locate windows of each fold of tracks with a map made from the other folds."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from models.arrays import Bools, Floats
+from models.distortions import distorted_images
+from models.estimates import capped_mean_error_m
+from models.image import Image
+from models.progress import Progress, span
+from models.splits import folds
+from models.standard.evidence import gather
+from models.standard.learning import Example
+from models.standard.mapping import Mapper
+from models.standard.motion import Motion
+from models.standard.radio_map import RadioMap
+from models.standard.serving import tuning_of
+from models.standard.smoother import Visits, train_smoother
+from models.standard.tuning import DEPARTURES, Tuning
+from models.survey import Survey
+
+SMOOTHER_SCANS = 6000
+TUNING_EVERY = 4  # Departures are tried on every fourth window,
+DEPARTURE_GAIN = 0.97  # and must cut the error to this share.
+HOLE_SHARE = 0.12  # Of the scans, cut out of one map to rehearse leaving the surveyed area,
+HOLE_WINDOWS = 0.03  # for this share of the windows.
+
+
+class _Round(NamedTuple):
+    radio: RadioMap
+    motion: Motion
+    windows: list[tuple[Image, Floats]]
+
+
+class Rehearsal:
+    def __init__(
+        self, survey: Survey, count: int, windows: int, steps: int, seed: int, device: torch.device, progress: Progress
+    ) -> None:
+        """Make `count` folds, train the smoother on them for `steps`, and draw `windows` distorted windows."""
+        self._square_m, random = float(survey.grid.square_m), np.random.default_rng(seed)
+        fold = folds(survey, count)
+        pairs = [_mappers(survey, fold == one) for one in np.unique(fold)]
+        visits = (known.visits(held, SMOOTHER_SCANS // len(pairs)) for known, held in pairs)
+        all_visits = Visits(*map(np.concatenate, zip(*visits, strict=True)))
+        self.smoother = train_smoother(all_visits, steps, device, span(progress, 0.1, 0.5))
+
+        sizes = [windows * len(held.survey) // len(survey) for _, held in pairs]
+        pairs.append(_mappers(survey, _hole(survey, random)))
+        self._rounds: list[_Round] = []
+        for (known, held), size in zip(pairs, [*sizes, round(HOLE_WINDOWS * windows)], strict=True):
+            images = list(distorted_images(held.survey, size, random))
+            self._rounds.append(_Round(known.radio_map(self.smoother), known.motion(), images))
+            progress(0.5 + 0.5 * len(self._rounds) / len(pairs), None)
+
+    def examples(self, tuning: Tuning, every: int = 1) -> list[list[Example]]:
+        """Those of each fold, and last those from outside the map."""
+        by_round = []
+        for radio, motion, windows in self._rounds:
+            tried = ((gather(radio, motion, tuning, self._square_m, image), at) for image, at in windows[::every])
+            by_round.append([(evidence, truth) for evidence, truth in tried if evidence])
+        return by_round
+
+    def tune(self) -> tuple[Tuning, list[str]]:
+        """The tuning for this site, and the departures from the defaults that it took."""
+        tuning, taken = tuning_of(Tuning()._asdict()), []
+        best_m = self._error_m(tuning)
+        for name, changes in DEPARTURES.items():
+            trial = tuning_of(tuning._asdict() | changes)
+            if (error_m := self._error_m(trial)) < DEPARTURE_GAIN * best_m:
+                tuning, taken, best_m = trial, [*taken, name], error_m
+        return tuning, taken
+
+    def _error_m(self, tuning: Tuning) -> float:
+        examples = [example for fold in self.examples(tuning, TUNING_EVERY)[:-1] for example in fold]
+        answers = [(evidence.xy, np.exp(4 * evidence.journey[:, 0]), truth) for evidence, truth in examples]
+        return capped_mean_error_m(answers) if answers else np.inf
+
+
+def _mappers(survey: Survey, held: Bools) -> tuple[Mapper, Mapper]:
+    return Mapper(survey.select(~held)), Mapper(survey.select(held))
+
+
+def _hole(survey: Survey, random: np.random.Generator) -> Bools:
+    distance_m = np.hypot(*(survey.xy - survey.xy[random.integers(len(survey))]).T)
+    return np.asarray(np.argsort(np.argsort(distance_m, kind="stable")) <= HOLE_SHARE * len(survey))

@@ -1,0 +1,172 @@
+"""The `standard` recipe on simulated drives, judged on later ones."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from models.archive import json_part, pack, read_json, unpack
+from models.errors import CorruptModelError, NotHereError
+from models.evaluation import evaluate
+from models.image import draw
+from models.localizers import open_network
+from models.model import Model
+from models.options import Options
+from models.pipeline import train
+from models.scans import PCI
+from models.simulator import simulate
+from models.standard.evidence import gather
+from models.standard.networks import Localizers
+from models.standard.recipe import export_localizers
+from tests.science.made import joined, located, window, with_readings
+
+WORLD = {"seed": 3, "scale": 0.2}
+SURVEY = simulate(**WORLD, tracks=12, scans=250)
+LATER = simulate(**WORLD, tracks=4, scans=250, track_seed=1)
+
+
+@pytest.fixture(scope="module")
+def content():
+    return train(SURVEY, "standard", Options(effort="quick"))
+
+
+@pytest.fixture(scope="module")
+def model(content):
+    return Model.load(content)
+
+
+def test_the_fine_localizer_beats_the_coarse_one_and_halves_the_error_of_wknn(model):
+    errors = {name: figures["mean_m"] for name, figures in model.report["errors"].items()}
+    assert errors["fine"] < 0.9 * errors["coarse"]
+    assert errors["fine"] < 0.5 * errors["wknn"]
+
+
+def test_the_report_foretells_the_error_on_later_tracks(model):
+    promised, found = model.report["errors"]["fine"], evaluate(model, LATER)["errors"]["fine"]
+    assert model.report["validation"]["split"] == "tracks"
+    assert 1 / 1.5 < promised["median_m"] / found["median_m"] < 1.5
+    assert promised["by_window_length"][-1]["mean_m"] < promised["by_window_length"][0]["mean_m"]
+
+
+def test_squares_to_survey_next_were_seen_once_or_confused(model):
+    names = [square["square"] for square in model.grid.describe(model.coverage.squares)]
+    suggestions = model.report["survey_next"]
+    assert suggestions
+    for suggestion in suggestions:
+        square = names.index(suggestion["square"])
+        if "one track" in suggestion["reason"]:
+            assert model.coverage.tracks[square] == 1
+        else:
+            assert model.coverage.error_m[square] > 3 * model.report["errors"]["fine"]["median_m"]
+
+
+@pytest.mark.parametrize(("confidence", "least", "most"), [(0.5, 0.4, 0.7), (0.9, 0.83, 0.98), (0.99, 0.96, 1)])
+def test_the_radius_holds_as_often_as_it_says(model, confidence, least, most):
+    error_m, radius_m = located(model, LATER, every=2, confidence=confidence)
+    assert least <= (error_m <= radius_m).mean() <= most
+    assert radius_m.max() > 2 * radius_m.min()
+
+
+@pytest.mark.parametrize(
+    ("tracks", "factor"),
+    [
+        (replace(LATER.select(np.arange(len(LATER))[::-1]), time_s=-LATER.time_s[::-1]), 1.6),
+        (replace(LATER, time_s=LATER.time_s * 4), 2),
+        (replace(LATER, time_s=LATER.time_s * np.nan), 1.2),
+        (replace(LATER, time_s=LATER.time_s // 2 * 2), 1.5),
+        (with_readings(LATER, rsrp=lambda level: level - 6, rssi=lambda level: level - 6), 1.6),
+        (with_readings(LATER, eci=np.nan, earfcn=np.nan, serving=np.nan), 1.6),
+        (with_readings(LATER, rsrp=np.nan, rsrq=np.nan, sinr=np.nan, ta=np.nan), 3),
+    ],
+    ids=["backwards", "slower", "untimed", "repeated times", "weaker", "PCIs alone", "RSSI alone"],
+)
+def test_other_journeys_and_devices_are_located_nearly_as_well(model, tracks, factor):
+    assert np.median(located(model, tracks)[0]) < factor * np.median(located(model, LATER)[0])
+
+
+def test_the_grid_is_a_distribution_led_by_the_centroid(model):
+    for scans in (LATER.window(100, 100), LATER.window(0, 249)):
+        everything, few = model.locate(scans, 0, 0.9), model.locate(scans, 3, 0.9)
+        probabilities = [square["probability"] for square in everything.grid]
+        assert sum(probabilities) == pytest.approx(1, abs=1e-5)
+        assert probabilities == sorted(probabilities, reverse=True)
+        assert few.grid == everything.grid[:3]
+        assert few.centroid == (few.grid[0]["lat"], few.grid[0]["lon"])
+
+
+def test_windows_from_elsewhere_are_refused_even_with_the_site_s_pcis(model):
+    assert np.isnan(located(model, simulate(seed=8, scale=0.2, tracks=3, scans=200))[0]).all()
+    namesakes = with_readings(LATER, eci=lambda eci: eci + 1_000_000, pci=lambda pci: np.where(pci % 2, pci, pci // 2))
+    assert np.isnan(located(model, namesakes)[0]).mean() > 0.9
+
+
+def test_an_unknown_cell_among_known_ones_gives_an_answer_and_a_warning(model):
+    scans, stranger = LATER.window(70, 99), max(set(range(504)) - model.pcis)
+    readings = scans.readings.copy()
+    readings[-1, PCI] = stranger
+    fix, plain = model.locate(replace(scans, readings=readings), 1, 0.9), model.locate(scans, 1, 0.9)
+    assert (fix.lat, fix.lon) == pytest.approx((plain.lat, plain.lon), abs=2e-4)
+    assert f"PCI {stranger}" in fix.warnings[0]
+
+
+def test_a_device_that_has_left_the_site_is_refused(model):
+    known, stranger = {"eci": min(model.ecis), "serving": 1}, {"pci": max(set(range(504)) - model.pcis)}
+    assert model.locate(window([known], [stranger], time_s=[0, 5]), 1, 0.9).radius_m > 0
+    with pytest.raises(NotHereError, match="last 30 s"):
+        model.locate(window([known], [stranger], time_s=[0, 60]), 1, 0.9)
+
+
+def test_the_exported_networks_agree_with_torch(model):
+    torch.manual_seed(0)
+    localizers, served = Localizers(), model.localizers
+    for parameter in localizers.parameters():
+        torch.nn.init.normal_(parameter, std=0.2)
+    localizers.fine.trust.fill_(0.6)
+    network = open_network(export_localizers(localizers))
+    for scans in (LATER.window(0, 29), LATER.window(300, 300), window([{"eci": min(model.ecis)}])):
+        evidence = gather(served.radio, served.motion, served.tuning, served.square_m, draw(model.table, scans)[0])
+        inputs = {name: getattr(evidence, name) for name in ("pixels", "square", "journey")}
+        expected = localizers(**{name: torch.from_numpy(array) for name, array in inputs.items()})
+        np.testing.assert_allclose(network.run(None, inputs)[0], expected.detach(), atol=1e-5)
+
+
+def test_two_operators_in_one_site_are_each_located():
+    def rival(tracks):
+        return with_readings(
+            replace(tracks, track=tracks.track + 100, lon=2 * SURVEY.lon.mean() - tracks.lon),
+            eci=lambda eci: eci + 1_000_000,
+            pci=lambda pci: np.where(pci == SURVEY.readings[0, PCI], pci, (pci + 250) % 504),
+        )
+
+    model = Model.load(train(joined(SURVEY, rival(SURVEY)), "standard", Options(effort="quick", epochs=1)))
+    assert set(model.table.operator) == {0, 1}
+    assert max(np.median(located(model, tracks)[0]) for tracks in (LATER, rival(LATER))) < 15
+
+
+def test_damaged_and_future_models_are_refused(content):
+    parts = unpack(content)
+    future = parts | {"model.json": json_part(read_json(parts, "model.json") | {"format_version": 2})}
+    partial = {name: part for name, part in parts.items() if name != "radio/cell"}
+    for broken, reason in (
+        (content[:-500], "unpacked"),
+        (pack(future), "later release"),
+        (pack(partial), "radio/cell"),
+    ):
+        with pytest.raises(CorruptModelError, match=reason):
+            Model.load(broken)
+
+
+def test_a_stored_model_of_format_1_still_answers_as_it_did():
+    """The file was trained once, on simulated drives, and must never be made again."""
+    model = Model.load((Path(__file__).parent / "format-1.model").read_bytes())
+    assert model.report["data"]["scans"] == 600
+    serving = {"earfcn": 6300, "pci": 499, "eci": 114146306, "serving": 1}
+    scans = (
+        [serving | {"rsrp": own}, {"earfcn": 6300, "pci": pci, "rsrp": other}]
+        for own, pci, other in ((-87, 489, -85), (-89, 31, -73), (-86, 31, -80))
+    )
+    fix = model.locate(window(*scans, time_s=[0, 2, 4]), 1, 0.9)
+    assert (fix.lat, fix.lon) == pytest.approx((20.06618, -78.27257), abs=3e-5)
+    assert fix.radius_m == pytest.approx(17.5, rel=0.1)
