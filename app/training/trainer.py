@@ -57,6 +57,8 @@ class Trainer:
             except BaseException:
                 self._end()
                 raise
+            if isinstance(answer, TaskError):
+                self._end()  # A CUDA error, for one, would fail every later job in that process.
             self._used_at = time.monotonic()
         if isinstance(answer, Exception):
             raise answer

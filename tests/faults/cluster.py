@@ -23,6 +23,7 @@ class Cluster(Deployment):
 
     def __init__(self, folder, database_url):
         super().__init__(folder, database_url, worker_timeout_s=WORKER_TIMEOUT_S)
+        self.env["OMP_NUM_THREADS"] = "1"  # Several workers share the cores.
         self.workers = []
 
     def __enter__(self):

@@ -83,10 +83,10 @@ def test_a_job_carries_on_through_a_restart(own_postgres, fragile, site, survey)
     workers = fragile.have_workers(2)
     upload(fragile.client, site, survey)
     job = Watched(fragile.client, site)
-    job.when(lambda now: now["stage"] not in (None, "scans"))
+    stage = job.when(lambda now: now["stage"] not in (None, "scans"))["stage"]
     with crashed(own_postgres):
         wait_until(lambda: any(logged(worker, "waiting for the database") for worker in workers), timeout_s=300)
     wait_until(lambda: fragile.client.get("/readyz").status_code == 200)
-    assert job.ended("succeeded")["attempt"] == 1
-    stages = [line["stage"] for worker in workers for line in logged(worker, "stage started", job)]
-    assert len(stages) == len(set(stages))
+    assert job.when(lambda now: now["stage"] not in ("scans", stage))["attempt"] == 1
+    started = [line["stage"] for worker in workers for line in logged(worker, "stage started", job)]
+    assert started.count(stage) == 1

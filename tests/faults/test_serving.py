@@ -1,8 +1,10 @@
 """Models that change, break or outnumber the memory, under load."""
 
+from dataclasses import replace
+
 import psutil
 
-from models.simulator import locate_body
+from models.simulator import locate_body, simulate
 from tests.faults.cluster import Traffic
 from tests.processes import wait_until
 from tests.training.watching import Watched, logged, upload
@@ -35,6 +37,23 @@ def test_once_a_job_reads_succeeded_every_process_answers(on_postgres, site, sur
     assert unaware.client.post("/locate", json=query | {"site": site}).json()["model_id"] == done["model_id"]
     assert set(traffic.answers) == {serving}
     unaware.stop()
+
+
+def test_a_clearly_worse_model_is_stored_but_not_activated(on_postgres, site, survey, model):
+    client, good = on_postgres.client, on_postgres.add_model(site, model)
+    on_postgres.have_workers(1)
+    upload(client, site, simulate(scale=0.05, tracks=1, scans=100, track_seed=1))
+    # A logger with a broken fix, whose older tracks lie 400 m from where they were recorded.
+    broken = simulate(scale=0.05, tracks=6, scans=100, track_seed=2)
+    upload(client, site, replace(broken, lat=broken.lat + 0.0036, time_s=broken.time_s - 10**7))
+    worse = Watched(client, site).ended("succeeded")
+
+    assert not worse["activated"]
+    assert worse["not_activated_reason"]
+    query = locate_body(survey, 50, site=site)
+    assert client.post("/locate", json=query).json()["model_id"] == good
+    client.post(f"/models/{worse['model_id']}/activate").raise_for_status()
+    assert client.post("/locate", json=query).json()["model_id"] == worse["model_id"]
 
 
 def test_a_corrupt_model_is_refused_while_the_old_one_serves(cluster, site, survey, model):

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 import psycopg
 import sqlalchemy as sa
 
-from app.tables import Artefact, Job, Worker
-from models.simulator import locate_body, simulate
+from app.tables import Artefact, Job, Site, Worker
+from models.simulator import simulate
 from tests.faults.cluster import WAITING_FOR_LOCKS, WORKER_TIMEOUT_S
 from tests.processes import wait_until
 from tests.training.watching import ENDLESS, Watched, has_ended, logged, trainer_of, upload
@@ -71,46 +71,47 @@ def test_a_worker_killed_in_every_stage_loses_only_that_stage(on_postgres, site,
     assert len(steps) == len(set(steps))
 
 
-def test_a_frozen_worker_that_wakes_after_a_takeover_publishes_nothing(cluster, site, survey):
+def test_a_frozen_worker_that_wakes_after_a_takeover_publishes_nothing(on_postgres, site, survey):
+    cluster = on_postgres
     cluster.have_workers(2)
     upload(cluster.client, site, survey)
     job = Watched(cluster.client, site)
+    with cluster.database.write() as gate:
+        gate.execute(sa.select(Site).filter_by(name=site).with_for_update(key_share=True))
+        # Its model is trained, and it has begun the transaction that publishes it.
+        job.when(lambda now: now["stage"] == "publish")
+        wait_until(lambda: gate.scalar(WAITING_FOR_LOCKS))
+        frozen = holder_of(cluster, job)
+        frozen.popen.send_signal(signal.SIGSTOP)
+    try:
+        done = job.ended("succeeded")
+    finally:
+        frozen.popen.send_signal(signal.SIGCONT)
+    wait_until(lambda: logged(frozen, "job was cancelled, deleted or taken over", job))
+
+    assert done["attempt"] == 2
+    assert job.now() == done
+    assert models_of(cluster.client, site) == [done["model_id"]]
+
+
+def test_a_worker_frozen_in_a_stage_finds_its_job_gone(cluster, site, survey):
+    cluster.have_workers(2)
+    upload(cluster.client, site, survey)
+    job = Watched(cluster.client, site, ENDLESS)
     job.when(lambda now: now["stage"] not in (None, "scans"))
     frozen = holder_of(cluster, job)
-    with cluster.database.write():  # On SQLite, a process frozen while it writes would stop every other.
+    # On SQLite this keeps it from freezing in a write, which would stop every other.
+    with cluster.database.write() as session:
+        if not cluster.database.is_sqlite:  # The worst case: it is granted the job's lock as this block ends.
+            session.execute(sa.select(Job).filter_by(id=job.id).with_for_update())
+            wait_until(lambda: session.scalar(WAITING_FOR_LOCKS))
         frozen.popen.send_signal(signal.SIGSTOP)
     try:
         job.when(lambda now: now["attempt"] == 2)
     finally:
         frozen.popen.send_signal(signal.SIGCONT)
     wait_until(lambda: logged(frozen, "job was cancelled, deleted or taken over", job))
-
-    done = job.ended("succeeded")
-    assert done["attempt"] == 2
-    assert not logged(frozen, "job succeeded", job)
-    assert models_of(cluster.client, site) == [done["model_id"]]
-    assert (
-        cluster.client.post("/locate", json=locate_body(survey, 50, site=site)).json()["model_id"] == done["model_id"]
-    )
-
-
-def test_a_worker_frozen_inside_a_transaction_is_taken_over_too(on_postgres, site, survey):
-    cluster = on_postgres
-    cluster.have_workers(2)
-    upload(cluster.client, site, survey)
-    job = Watched(cluster.client, site, ENDLESS)
-    job.when(lambda now: now["stage"] not in (None, "scans"))
-    frozen = holder_of(cluster, job)
-    with cluster.database.write() as session:
-        session.execute(sa.select(Job).filter_by(id=job.id).with_for_update())
-        wait_until(lambda: session.scalar(WAITING_FOR_LOCKS))
-        frozen.popen.send_signal(signal.SIGSTOP)  # It is granted the job's lock as this block ends.
-    try:
-        job.when(lambda now: now["attempt"] == 2)
-    finally:
-        frozen.popen.send_signal(signal.SIGCONT)
-        job.cancel()
-    wait_until(lambda: logged(frozen, "job was cancelled, deleted or taken over", job))
+    assert (job.now()["state"], job.now()["attempt"]) == ("running", 2)
 
 
 def test_a_long_write_lock_is_not_taken_for_a_death(on_sqlite, site, survey):

@@ -2,7 +2,7 @@ import pytest
 import sqlalchemy as sa
 
 from app.tables import Artefact
-from models.simulator import locate_body, simulate
+from models.simulator import locate_body
 from tests.training.watching import Watched, upload
 
 
@@ -55,17 +55,3 @@ def test_a_bad_order_is_refused_at_once(client, order, status, named):
     reply = client.post("/train", json=order)
     assert reply.status_code == status
     assert named in reply.json()["detail"]
-
-
-def test_a_clearly_worse_model_is_stored_but_not_activated(client, site, survey):
-    upload(client, site, survey)
-    good = Watched(client, site).ended("succeeded")
-    upload(client, site, simulate(scale=0.05, tracks=3, scans=100, track_seed=1))
-    worse = Watched(client, site, {"effort": "quick", "epochs": 1, "square_m": 200}).ended("succeeded")
-
-    assert not worse["activated"]
-    assert worse["not_activated_reason"]
-    query = locate_body(survey, 50, site=site)
-    assert client.post("/locate", json=query).json()["model_id"] == good["model_id"]
-    client.post(f"/models/{worse['model_id']}/activate").raise_for_status()
-    assert client.post("/locate", json=query).json()["model_id"] == worse["model_id"]
