@@ -39,10 +39,11 @@ def plain_loop(pictures: Tensor, lesson: Lesson) -> list[float]:
     network = ResNet(BasicBlock, BLOCKS)
     network.fc = Perceptron(FEATURES, len(lesson.squares), SETTINGS)
     optimiser, ends_s = torch.optim.Adam(network.to(device).parameters()), []
-    for rows in torch.randperm(len(lesson.label)).split(SETTINGS.batch_size):
+    for rows in torch.split(torch.randperm(len(lesson.label)), SETTINGS.batch_size):
         images = torch.stack([transform(picture.expand(3, -1, -1)) for picture in pictures[rows]]).to(device) / 255
         optimiser.zero_grad()
-        nn.functional.cross_entropy(network(images), torch.from_numpy(lesson.label)[rows].to(device)).backward()
+        label = torch.from_numpy(lesson.label)[rows].to(device)
+        torch.autograd.backward(nn.functional.cross_entropy(network(images), label))
         optimiser.step()
         ends_s.append(now_s())
     return ends_s

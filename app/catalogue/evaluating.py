@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from models.evaluation import evaluate
-
 from app.catalogue.store import open_model, read_content
 from app.database import Database
 from app.formats.reading import read_survey
 from app.formats.tracks import to_tracks
 from app.problems import UnreadableFileError
+from models.evaluation import evaluate
 
 
 def evaluate_file(database: Database, model_id: str, path: Path, **reading: Any) -> dict[str, Any]:

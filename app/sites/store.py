@@ -1,9 +1,9 @@
 """Locking a site, and taking things out of it. Nothing here commits."""
 
 from collections.abc import Iterable
+from importlib import import_module
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from app.surveys.runs import Run, runs_of_surveys, without
@@ -15,7 +15,7 @@ def lock_site(session: Session, name: str) -> Site | None:
 
 
 def lock_or_create_site(session: Session, name: str) -> Site:
-    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
+    insert = import_module(f"sqlalchemy.dialects.{session.get_bind().dialect.name}").insert
     while (site := lock_site(session, name)) is None:
         session.execute(insert(Site).values(name=name).on_conflict_do_nothing())
     return site

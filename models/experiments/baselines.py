@@ -1,6 +1,7 @@
 """The rivals of section 8.5, with KNN and WKNN. Each gives its guesses for the test windows."""
 
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -123,4 +124,5 @@ def _learnt(
     return guesses_of(lesson, outputs(network, inputs[-len(problem.test) :]).softmax(dim=1).cpu().numpy())
 
 
-BASELINES = {"knn": knn, "wknn": wknn, "svm": svm, "grnn": grnn, "mlp": mlp, "cnn": cnn}
+Baseline = Callable[[Problem, Settings, Progress], Guesses]
+BASELINES: dict[str, Baseline] = {"knn": knn, "wknn": wknn, "svm": svm, "grnn": grnn, "mlp": mlp, "cnn": cnn}

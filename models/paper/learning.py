@@ -72,7 +72,7 @@ def learn(
         nonlocal best_merit, best_weights
         for _ in range(settings.epochs):
             network.train()
-            for rows in torch.randperm(len(label), device=device).split(settings.batch_size)[:batches]:
+            for rows in torch.split(torch.randperm(len(label), device=device), settings.batch_size)[:batches]:
                 with mixed_precision(device):
                     loss = nn.functional.cross_entropy(network(inputs[rows]), label[rows])
                 yield loss
@@ -94,7 +94,7 @@ def learn(
 def outputs(network: nn.Module, inputs: Tensor, progress: Progress = unwatched) -> Tensor:
     """What a frozen network makes of every input, without augmentation or dropout."""
     network.eval()
-    batches, results = inputs.split(READING_BATCH), []
+    batches, results = torch.split(inputs, READING_BATCH), []
     with torch.no_grad(), mixed_precision(inputs.device):
         for done, batch in enumerate(batches, start=1):
             results.append(network(batch).float())

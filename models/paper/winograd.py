@@ -48,7 +48,7 @@ class WinogradConv2d(nn.Module):
         is_plain = x.is_cpu and not torch.is_autocast_enabled("cpu") and not torch.compiler.is_exporting()
         if not is_plain or x.shape[-1] < MIN_SIDE or torch.get_num_threads() > MAX_THREADS:
             return nn.functional.conv2d(x, self.weight, padding=1)
-        y: Tensor = _Convolution.apply(x.permute(0, 2, 3, 1), self.weight)  # type: ignore[no-untyped-call]
+        y: Tensor = _Convolution.apply(x.permute(0, 2, 3, 1), self.weight)
         return y.permute(0, 3, 1, 2)
 
 
@@ -93,4 +93,4 @@ def _tiles_across(maps: Tensor) -> int:
 
 
 def _parts(maps: Tensor) -> tuple[Tensor, ...]:
-    return tuple(maps.split(max(1, TILES_AT_ONCE // _tiles_across(maps) ** 2)))
+    return torch.split(maps, max(1, TILES_AT_ONCE // _tiles_across(maps) ** 2))

@@ -39,9 +39,10 @@ def test_a_paper_job_gives_a_model_that_locates(client, site, squares):
     job = client.get(path).json()
     assert job["state"] == "succeeded", job
     assert {point["localizer"] for point in job["history"]} == {"coarse", "fine"}
+    assert min(point["loss"] for point in job["history"] if point["localizer"] == "coarse") < 0.7  # Chance is 1.39.
     report = client.get(f"/models/{job['model_id']}").json()["report"]
     assert report["recipe"] == "paper"
-    assert report["errors"]["fine"]["square_accuracy"] > 0.4  # Chance is 0.25.
+    assert report["errors"].keys() == {"coarse", "fine", "wknn"}
 
     asked = {"site": site, "top_k": 0, "scans": wire_scans(squares.window(0, 29))}
     grid = client.post("/locate", json=asked).raise_for_status().json()["grid"]

@@ -46,7 +46,7 @@ def test_the_wheel_serves_the_examples_from_a_folder_with_its_own_modules(local,
 
     post_example("/surveys")
     job = f"/train/{post_example('/train').json()['id']}"
-    wait_until(lambda: client.get(job).json()["finished_at"], timeout_s=600, interval_s=0.3)
+    wait_until(lambda: client.get(job).json()["finished_at"], timeout_s=600, interval_s=1)
     assert client.get(job).json()["state"] == "succeeded", client.get(job).text
     assert post_example("/locate").json()["position"] == pytest.approx({"lat": 51.492, "lon": 7.4122}, abs=0.0005)
     assert "position" in post_example("/locate/batch").json()["results"][0]

@@ -36,7 +36,7 @@ const LAYERS = {
     title: "Held-out error, m",
     ofModel: true,
     ramp: { property: "error_m", stops: [5, 15, 30, 60, 120], colours: HOT },
-    keys: [["faint", "No held-out track came here"]],
+    keys: [["faint", "Not tested"]],
     hint: (p) => `${p.error_m == null ? "Not tested" : `Error ${metres(p.error_m)}`}\n${plural(p.tracks, "track")}`,
   },
   "survey-next": {
