@@ -5,46 +5,70 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.cells import UNKNOWN, CellTable, Match, are_within
 from models.compiled import compiled, inner
-from models.scans import EARFCN, ECI
+from models.scans import EARFCN, ECI, PCI
 
 PCIS = 504
+MASTS = PCIS // 3  # The three sectors of a mast take consecutive PCIs.
 TOGETHER_M = 100.0  # Cells whose areas come this close can be heard together.
+LEAST_CHANCE = 0.02
+MOST_CHANCE = 0.45  # That a stranger's PCI is known, and known nearby: a city knows them all, but not in one place.
+
+# The share of a window's masts that the survey knows: nearly all in its midst, fewer at its edge or on other bands.
+KNOWN_SHARES = np.array([0.95, 0.7, 0.4])
+SHARE_ODDS = np.array([0.35, 0.06, 0.025])  # against a stranger
 
 # What each finding adds to the log-odds that a window is the site's own.
-PRIOR = -0.7
 KNOWN_ECI = 14.0  # ECIs hardly repeat within a country.
 KNOWN_MAST = 7.0  # An ECI that shares its eNB, all but the last 8 bits, with a known one.
-KNOWN_CHANNEL = 1.0
-LEAST_KNOWN_PCI = 0.8  # A known PCI gives log(504 / cells): 2.3 among 50 cells. In a city, this.
-KNOWN_SIBLING = 0.7  # The sectors of a mast take consecutive PCIs, so a second one proves little.
-NEW_CELL = -1.5
-NEW_ECI = -2.0
-CLASHING_ECI = -4.0  # A new ECI, under a PCI that the survey knows by another.
+KNOWN_CHANNEL = 1.5
+KNOWN_SIBLING = 0.5  # A second cell of a mast proves little.
+NEW_SIBLING = -0.3
+CLASHING_ECI = -3.5  # A new ECI, under a PCI that the survey knows by another.
 
 
 @compiled
 def log_odds_of_belonging(table: CellTable, match: Match, readings: Floats) -> float:
     """Positive when the site explains the window's cells better than chance does. `readings` are those matched."""
-    cells, anchor = match.cell, _anchor(table, match.cell)
-    known_pci = max(np.log(PCIS / len(table.pci)), LEAST_KNOWN_PCI)
-    odds, has_channel, has_eci = PRIOR, False, False
-    is_counted = np.zeros(PCIS // 3 + 1, np.bool_)
-    for identity, cell in enumerate(cells):
+    anchor, odds = _anchor(table, match.cell), 0.0
+    known, new = np.zeros(MASTS + 1, np.int64), np.zeros(MASTS + 1, np.int64)  # the window's cells on each mast
+    chance = np.zeros(MASTS + 1)  # that a stranger's would have been known
+    has_channel, has_eci, has_new_eci = False, False, False
+    for identity, cell in enumerate(match.cell):
         reading = readings[match.example[identity]]
         if match.is_confirmed[identity]:
             odds, has_eci = odds + KNOWN_ECI, True
-            continue
-        if cell == UNKNOWN or not are_within(table, anchor, cell, TOGETHER_M):
-            odds += NEW_CELL
-        else:
-            mast = min(table.pci[cell], PCIS) // 3
-            odds += KNOWN_SIBLING if is_counted[mast] else known_pci
-            is_counted[mast] = True
-            has_channel |= table.earfcn[cell] == reading[EARFCN]
-        if not np.isnan(reading[ECI]) and len(table.eci):
-            odds += _odds_of_new_eci(table, int(reading[ECI]), cell)
-    odds += KNOWN_CHANNEL * has_channel
+        elif not np.isnan(reading[ECI]) and len(table.eci):
+            finding = _odds_of_new_eci(table, int(reading[ECI]), cell)
+            odds, has_new_eci = odds + finding, has_new_eci or finding <= 0
+        mast = MASTS if np.isnan(reading[PCI]) else min(int(reading[PCI]) // 3, MASTS)
+        is_known = cell != UNKNOWN and are_within(table, anchor, cell, TOGETHER_M)
+        (known if is_known else new)[mast] += 1
+        has_channel |= is_known and table.earfcn[cell] == reading[EARFCN]
+        chance[mast] = max(chance[mast], _chance_of_known_pci(table, reading[EARFCN]))
+
+    by_share = np.empty(len(KNOWN_SHARES))
+    for index, share in enumerate(KNOWN_SHARES):
+        by_share[index] = np.log(SHARE_ODDS[index] * (1 - share if has_new_eci else 1))
+        for mast in range(MASTS + 1):
+            if known[mast]:
+                by_share[index] += np.log(share / chance[mast]) + KNOWN_SIBLING * (known[mast] - 1)
+                by_share[index] += NEW_SIBLING * new[mast]
+            elif new[mast]:
+                by_share[index] += np.log((1 - share) / (1 - chance[mast])) + NEW_SIBLING * (new[mast] - 1)
+    odds += KNOWN_CHANNEL * has_channel + np.logaddexp(np.logaddexp(by_share[0], by_share[1]), by_share[2])
     return max(odds, 1.0) if has_eci else odds  # A device on more bands than the survey hears many new cells.
+
+
+@inner
+def _chance_of_known_pci(table: CellTable, earfcn: float) -> float:
+    """The share of all PCIs that the survey heard on this channel."""
+    count, last = 0, UNKNOWN
+    for cell, pci in enumerate(table.pci):
+        if pci != last and (np.isnan(earfcn) or table.earfcn[cell] == earfcn or table.earfcn[cell] == UNKNOWN):
+            count, last = count + 1, pci
+            if count >= MOST_CHANCE * PCIS:
+                break
+    return max(count / PCIS, LEAST_CHANCE)
 
 
 @inner
@@ -62,7 +86,7 @@ def _anchor(table: CellTable, cells: Ints) -> int:
 
 @inner
 def _odds_of_new_eci(table: CellTable, eci: int, cell: int) -> float:
-    odds = NEW_ECI
+    odds = 0.0
     for index, known in enumerate(table.eci):
         if known >> 8 == eci >> 8:
             return KNOWN_MAST

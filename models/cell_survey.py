@@ -8,7 +8,7 @@ from models.arrays import Floats, Ints, commonest, groups, starts_of
 from models.cells import UNKNOWN, CellTable
 from models.scans import EARFCN, ECI, MCC, MNC, PCI, Tracks
 
-BLOCK_M = 700  # One PCI, heard in two areas with an empty block between them, is two cells.
+BLOCK_M = 700  # One PCI, heard in two areas with an empty block between them, is two cells, unless an ECI joins them.
 SHARED_BLOCK_M = 200  # Tracks in one such block hear the same cells, unless their operators differ.
 FOREIGN_READINGS = 60  # With fewer readings on shared ground, tracks are not told apart by operator.
 FOREIGN_SHARE = 0.3  # Two operators share some PCIs by chance, but not more of their readings than this.
@@ -32,7 +32,7 @@ def survey_cells(tracks: Tracks, xy: Floats) -> tuple[CellTable, Ints, Ints]:
     track = groups(tracks.track)[0]
     operator = _operators(track[scan], name, eci, xy[scan])[track]
 
-    area = _areas(groups(operator[scan], name)[0], xy[scan])
+    area = _areas(groups(operator[scan], name)[0], eci, xy[scan])
     earfcn = _filled(earfcn, area)
     cell, example = groups(pci, earfcn, area)
     size = len(example)
@@ -76,15 +76,18 @@ def _components(one: Ints, other: Ints, size: int) -> Ints:
     return np.asarray(connected_components(links, directed=False)[1], np.int64)
 
 
-def _areas(name: Ints, xy: Floats) -> Ints:
-    """Split each name's readings into areas of touching blocks."""
+def _areas(name: Ints, eci: Ints, xy: Floats) -> Ints:
+    """Split each name's readings into areas of blocks that touch, or that heard it under one ECI."""
     column, row = np.floor((xy - xy.min(axis=0)) / BLOCK_M).astype(np.int64).T
     height = row.max() + 3
     blocks, block = np.unique((name * (column.max() + 2) + column) * height + row, return_inverse=True)
     touching = (blocks[:, None] + np.array([1, height - 1, height, height + 1])).ravel()
     found = np.minimum(np.searchsorted(blocks, touching), len(blocks) - 1)
     links = np.flatnonzero(blocks[found] == touching)
-    return _components(links // 4, found[links], len(blocks))[block]
+    named = np.flatnonzero(eci != UNKNOWN)
+    namesake, example = groups(name[named], eci[named])
+    one, other = np.append(links // 4, block[named]), np.append(found[links], block[named[example[namesake]]])
+    return _components(one, other, len(blocks))[block]
 
 
 def _operators(track: Ints, name: Ints, eci: Ints, xy: Floats) -> Ints:

@@ -66,13 +66,25 @@ def match_cells(table: CellTable, readings: Floats) -> Match:
         for other, voter in enumerate(owners):
             if voter != last_voter and are_within(table, option, options[other], NEAR_M):
                 votes, last_voter = votes + (ECI_VOTES if is_confirmed[voter] else 1), voter
-        score = votes + table.readings[option] / (table.readings[option] + 100)  # Ties go to the most heard.
-        if score > best[owners[index]]:
-            best[owners[index]], cell[owners[index]], top = score, option, max(top, score)
+        owner = owners[index]
+        score = votes + _tie_break(table, option, np.nan if is_confirmed[owner] else readings[example[owner], ECI])
+        if score > best[owner]:
+            best[owner], cell[owner], top = score, option, max(top, score)
     for identity in range(size):
         if not is_confirmed[identity] and best[identity] < top / 3:
             cell[identity] = UNKNOWN  # A namesake elsewhere, or of another operator.
     return Match(identity_of_reading, example, cell, is_confirmed)
+
+
+@inner
+def _tie_break(table: CellTable, cell: int, eci: float) -> float:
+    """Under 1, and more for the more heard. A new ECI speaks for a cell near its mast's others, and with no ECI yet."""
+    is_by_mast, is_named = False, False
+    for index in range(0 if np.isnan(eci) else len(table.eci)):
+        is_named |= table.cell_of_eci[index] == cell
+        if table.eci[index] >> 8 == int(eci) >> 8:
+            is_by_mast |= are_within(table, cell, table.cell_of_eci[index], NEAR_M)
+    return float((2 * is_by_mast + (not is_named) + table.readings[cell] / (table.readings[cell] + 100)) / 4)
 
 
 @inner

@@ -50,7 +50,7 @@ def _draw(table: CellTable, time_s: Floats, start: Ints, readings: Floats) -> tu
     while time_s[-1] - time_s[first] > MAX_AGE_S:
         first += 1
     match = match_cells(table, readings[start[first] :])
-    cells, column_of_identity = _columns(match.cell)
+    cells, column_of_identity = columns_of(match.cell)
 
     age_s = np.empty(len(time_s) - first)
     pixels = np.full((len(age_s), len(cells), len(PLANES)), np.nan, np.float32)
@@ -70,7 +70,7 @@ def _draw(table: CellTable, time_s: Floats, start: Ints, readings: Floats) -> tu
 
 
 @inner
-def _columns(cell_of_identity: Ints) -> tuple[Ints, Ints]:
+def columns_of(cell_of_identity: Ints) -> tuple[Ints, Ints]:
     """The distinct known cells, rising, and each identity's column among them."""
     keys = np.empty(len(cell_of_identity))
     for identity, cell in enumerate(cell_of_identity):

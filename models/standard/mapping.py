@@ -7,10 +7,9 @@ from scipy.spatial import cKDTree
 
 from models.arrays import Floats, Ints, groups, starts_of
 from models.compiled import compiled
-from models.image import RSSI_ABOVE_RSRP_DB, USUAL_RSRQ_DB
+from models.image import ROLE, RSSI_ABOVE_RSRP_DB, USUAL_RSRQ_DB
 from models.progress import Progress, unwatched
-from models.scans import RSRP as FIRST_LEVEL
-from models.scans import SERVING as SERVING_FIELD
+from models.scans import SERVING as ROLE_FIELD
 from models.standard.habits import learn_change, learn_motion
 from models.standard.map_statistics import MapStatistics, Readings
 from models.standard.motion import Motion
@@ -30,6 +29,7 @@ from models.standard.radio_map import (
     RadioMap,
     to_units,
 )
+from models.standard.sectors import Sectors, pooled
 from models.standard.smoother import Smoother, Visits
 from models.survey import Survey
 
@@ -41,7 +41,7 @@ CHUNK_PLACES = 2000
 
 
 class Mapper:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, sectors: Sectors) -> None:
         self.survey = survey
         apart = survey.xy + np.outer(survey.operator, [OPERATOR_GAP_M, 0])
         self.scans, self._samples = trace(survey.tracks.track, survey.clock_s, apart)
@@ -52,9 +52,12 @@ class Mapper:
         self.weight[fresh] = np.bincount(vote)[vote] ** -0.75
         scan = survey.tracks.scan_of_reading
         kept = self.weight[scan] > 0
-        values = survey.tracks.readings[kept]
-        is_serving = (values[:, SERVING_FIELD] == 1).astype(np.int64)
-        self.readings = Readings(scan[kept], survey.cell[kept], is_serving, _levels(values[:, FIRST_LEVEL:].copy()))
+        scan, cell, values = scan[kept], survey.cell[kept], survey.tracks.readings[kept, ROLE_FIELD:].astype(np.float32)
+        values[:, ROLE] = values[:, ROLE] == 1
+        group, first = groups(scan, sectors.leader[cell])
+        values = pooled(sectors, cell, values, group, len(first))
+        is_serving, levels = values[:, ROLE].astype(np.int64), _levels(values[:, ROLE + 1 :].copy())
+        self.readings = Readings(scan[first], sectors.leader[cell[first]], is_serving, levels)
 
     @cached_property
     def _places(self) -> Places:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,18 +15,14 @@ from models.options import Options
 from models.progress import Progress, span
 from models.standard.evidence import JOURNEY_FEATURES, PIXEL_FEATURES, SQUARE_FEATURES
 from models.standard.learning import train_localizers
+from models.standard.levelling import levelled
 from models.standard.mapping import Mapper
 from models.standard.networks import Localizers
-from models.standard.rehearsal import Rehearsal
+from models.standard.rehearsal import Budget, Rehearsal
+from models.standard.sectors import find_sectors
+from models.standard.tuning import GAINS_DIFFER
 from models.survey import Survey
 from models.training import training_device
-
-
-class Budget(NamedTuple):
-    folds: int
-    windows: int
-    smoother_steps: int
-    epochs: int
 
 
 BUDGETS = {
@@ -53,32 +48,37 @@ def _one_thread() -> Iterator[None]:
 @_one_thread()
 def fit(survey: Survey, options: Options, progress: Progress) -> Fitted:
     torch.manual_seed(options.seed)
-    (folds, windows, steps, epochs), device = BUDGETS[options.effort], training_device()
+    budget, sectors = BUDGETS[options.effort], find_sectors(survey)
     learnt = 1 - 0.9 * len(survey) / (len(survey) + 10 * REHEARSAL_SCANS)  # The rest of the time goes on the map.
-    learning = span(progress, 0, learnt)
+    learning, middle = span(progress, 0, learnt), _middle(survey)
 
-    rehearsal = Rehearsal(_middle(survey), folds, windows, steps, options.seed, device, span(learning, 0, 0.25))
-    tuning, departures = rehearsal.tune()
+    rehearsal = Rehearsal(middle, middle, sectors, budget, options.seed, span(learning, 0, 0.25))
+    tuned = rehearsal.tune()
+    if GAINS_DIFFER in tuned.departures:
+        rival = Rehearsal(middle, levelled(middle, sectors), sectors, budget, options.seed, span(learning, 0.25, 0.35))
+        if (rival_tuned := rival.tune()).error_m < tuned.error_m:
+            rehearsal, tuned, survey = rival, rival_tuned, levelled(survey, sectors)
     learning(0.35, None)
-    examples = rehearsal.examples(tuning)
+    examples = rehearsal.examples(tuned.tuning)
     halves = list(chain(*examples[0::2])), list(chain(*examples[1::2]))
     if min(map(len, halves)) < MIN_EXAMPLES:
         raise UntrainableError(
             "No usable cell: hardly any was heard in more than one part of the survey. Record for longer, or check "
             "that the file's pci and eci columns hold the cells' identities."
         )
-    square_m, epochs = survey.grid.square_m, options.epochs or epochs
-    localizers, trials = train_localizers(halves, square_m, epochs, device, span(learning, 0.45, 0.92))
+    square_m, epochs = survey.grid.square_m, options.epochs or budget.epochs
+    localizers, trials = train_localizers(halves, square_m, epochs, training_device(), span(learning, 0.45, 0.92))
 
-    mapper = Mapper(survey)
+    mapper = Mapper(survey, sectors)
     parts: Parts = {
         "network.onnx": bytes_part(export_localizers(localizers)),
         **table_parts("radio", mapper.radio_map(rehearsal.smoother, span(progress, learnt, 1))),
+        **table_parts("sectors", sectors),
         **table_parts("motion", mapper.motion()),
-        "tuning": json_part(tuning._asdict()),
+        "tuning": json_part(tuned.tuning._asdict()),
         "square_m": np.array(square_m),
     }
-    return Fitted(parts, trials, [f"Held-out tracks showed that {departure}." for departure in departures])
+    return Fitted(parts, trials, [f"Held-out tracks showed that {departure}." for departure in tuned.departures])
 
 
 def export_localizers(localizers: Localizers) -> bytes:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from models.arrays import Bools, Floats
 from models.distortions import distorted_images
@@ -16,10 +15,12 @@ from models.standard.learning import Example
 from models.standard.mapping import Mapper
 from models.standard.motion import Motion
 from models.standard.radio_map import RadioMap
+from models.standard.sectors import Sectors, by_sector
 from models.standard.serving import tuning_of
 from models.standard.smoother import Visits, train_smoother
 from models.standard.tuning import DEPARTURES, Tuning
 from models.survey import Survey
+from models.training import training_device
 
 SMOOTHER_SCANS = 6000
 TUNING_EVERY = 4  # Departures are tried on every fourth window,
@@ -34,25 +35,45 @@ class _Round(NamedTuple):
     windows: list[tuple[Image, Floats]]
 
 
+class Budget(NamedTuple):
+    folds: int
+    windows: int
+    smoother_steps: int
+    epochs: int
+
+
+class Tuned(NamedTuple):
+    tuning: Tuning
+    departures: list[str]  # from the defaults
+    error_m: float
+
+
 class Rehearsal:
     def __init__(
-        self, survey: Survey, count: int, windows: int, steps: int, seed: int, device: torch.device, progress: Progress
+        self, survey: Survey, mapped: Survey, sectors: Sectors, budget: Budget, seed: int, progress: Progress
     ) -> None:
-        """Make `count` folds, train the smoother on them for `steps`, and draw `windows` distorted windows."""
+        """Train the smoother on the folds, and draw distorted windows. Maps are made from `mapped`, the same scans."""
         self._square_m, random = float(survey.grid.square_m), np.random.default_rng(seed)
-        fold = folds(survey, count)
-        pairs = [_mappers(survey, fold == one) for one in np.unique(fold)]
-        visits = (known.visits(held, SMOOTHER_SCANS // len(pairs)) for known, held in pairs)
+        fold = folds(survey, budget.folds)
+        helds = [fold == one for one in np.unique(fold)]
+        sizes = [budget.windows * held.sum() // len(survey) for held in helds]
+        mappers = [Mapper(mapped.select(~held), sectors) for held in helds]
+        visits = (
+            known.visits(Mapper(mapped.select(held), sectors), SMOOTHER_SCANS // len(helds))
+            for known, held in zip(mappers, helds, strict=True)
+        )
         all_visits = Visits(*map(np.concatenate, zip(*visits, strict=True)))
-        self.smoother = train_smoother(all_visits, steps, device, span(progress, 0.1, 0.5))
+        self.smoother = train_smoother(all_visits, budget.smoother_steps, training_device(), span(progress, 0.1, 0.5))
 
-        sizes = [windows * len(held.survey) // len(survey) for _, held in pairs]
-        pairs.append(_mappers(survey, _hole(survey, random)))
+        helds.append(_hole(survey, random))
+        sizes.append(round(HOLE_WINDOWS * budget.windows))
+        mappers.append(Mapper(mapped.select(~helds[-1]), sectors))
         self._rounds: list[_Round] = []
-        for (known, held), size in zip(pairs, [*sizes, round(HOLE_WINDOWS * windows)], strict=True):
-            images = list(distorted_images(held.survey, size, random))
-            self._rounds.append(_Round(known.radio_map(self.smoother), known.motion(), images))
-            progress(0.5 + 0.5 * len(self._rounds) / len(pairs), None)
+        for known, held, size in zip(mappers, helds, sizes, strict=True):
+            images = distorted_images(survey.select(held), size, random)
+            windows = [(by_sector(sectors, image), truth) for image, truth in images]
+            self._rounds.append(_Round(known.radio_map(self.smoother), known.motion(), windows))
+            progress(0.5 + 0.5 * len(self._rounds) / len(helds), None)
 
     def examples(self, tuning: Tuning, every: int = 1) -> list[list[Example]]:
         """Those of each fold, and last those from outside the map."""
@@ -62,24 +83,19 @@ class Rehearsal:
             by_round.append([(evidence, truth) for evidence, truth in tried if evidence])
         return by_round
 
-    def tune(self) -> tuple[Tuning, list[str]]:
-        """The tuning for this site, and the departures from the defaults that it took."""
+    def tune(self) -> Tuned:
         tuning, taken = tuning_of(Tuning()._asdict()), []
         best_m = self._error_m(tuning)
         for name, changes in DEPARTURES.items():
             trial = tuning_of(tuning._asdict() | changes)
             if (error_m := self._error_m(trial)) < DEPARTURE_GAIN * best_m:
                 tuning, taken, best_m = trial, [*taken, name], error_m
-        return tuning, taken
+        return Tuned(tuning, taken, best_m)
 
     def _error_m(self, tuning: Tuning) -> float:
         examples = [example for fold in self.examples(tuning, TUNING_EVERY)[:-1] for example in fold]
         answers = [(evidence.xy, np.exp(4 * evidence.journey[:, 0]), truth) for evidence, truth in examples]
         return capped_mean_error_m(answers) if answers else np.inf
-
-
-def _mappers(survey: Survey, held: Bools) -> tuple[Mapper, Mapper]:
-    return Mapper(survey.select(~held)), Mapper(survey.select(held))
 
 
 def _hole(survey: Survey, random: np.random.Generator) -> Bools:

@@ -11,11 +11,13 @@ from models.localizers import Scores, open_network
 from models.standard.evidence import gather
 from models.standard.motion import Motion
 from models.standard.radio_map import RadioMap
+from models.standard.sectors import Sectors, by_sector
 from models.standard.tuning import Tuning
 
 
 @dataclass(frozen=True)
 class StandardLocalizers:
+    sectors: Sectors
     radio: RadioMap
     motion: Motion
     tuning: Tuning
@@ -26,7 +28,7 @@ class StandardLocalizers:
         return image
 
     def score(self, image: Image) -> Scores | None:
-        evidence = gather(self.radio, self.motion, self.tuning, self.square_m, image)
+        evidence = gather(self.radio, self.motion, self.tuning, self.square_m, by_sector(self.sectors, image))
         if evidence is None:
             return None
         inputs = {"pixels": evidence.pixels, "square": evidence.square, "journey": evidence.journey}
@@ -41,6 +43,7 @@ def tuning_of(values: dict[str, Any]) -> Tuning:
 
 def open_localizers(parts: Parts) -> StandardLocalizers:
     return StandardLocalizers(
+        sectors=read_table(parts, "sectors", Sectors),
         radio=read_table(parts, "radio", RadioMap),
         motion=read_table(parts, "motion", Motion),
         tuning=tuning_of(read_json(parts, "tuning")),

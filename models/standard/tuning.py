@@ -56,8 +56,10 @@ class Tuning(NamedTuple):
 
 
 # Training tries each in turn on the site's own held-out tracks, and keeps those that clearly help.
+GAINS_DIFFER = "the survey's devices differ in gain"
 DEPARTURES: dict[str, dict[str, float]] = {
-    "the survey's devices differ in gain": {"same_device_variance": 0.3, "offset_precision": 0.5},
+    GAINS_DIFFER: {"same_device_variance": 0.4, "offset_precision": 0.25},
+    "the serving cell is unusually telling": {"serving_weight": 0.7},
     "RSRP is unusually telling": {"rsrp_weight": 1.2},
     "RSRP is unusually fickle": {"rsrp_weight": 0.5},
     "cells are often heard outside their surveyed range": {"stranger_cost": 4.5},
