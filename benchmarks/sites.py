@@ -80,13 +80,17 @@ def _train(deployment: Deployment, api: Process, site: Site, effort: str) -> dic
 
 
 def requests_for(api: Process, site: Site) -> list[bytes]:
-    """Full windows, spread over the later tracks. Those that the site refuses are left out: a refusal is quicker."""
+    """Windows spread over the later tracks: full ones, or on tracks too sparse for that, what the last 120 s hold.
+
+    Those that the site refuses are left out: a refusal is quicker.
+    """
     tracks = site.later()
-    full = np.flatnonzero(np.arange(len(tracks)) - first_scans(tracks) == WINDOW_SCANS - 1)
-    chosen = np.random.default_rng(0).permutation(full)[:REQUESTS]
-    bodies = [locate_body(tracks, newest, site=site.name) for newest in chosen.tolist()]
+    length = np.arange(len(tracks)) - first_scans(tracks) + 1
+    shuffled = np.random.default_rng(0).permutation(len(tracks))
+    chosen = shuffled[np.argsort(length[shuffled] < WINDOW_SCANS, kind="stable")[:REQUESTS]]
+    bodies = [locate_body(tracks, newest, int(length[newest]), site=site.name) for newest in chosen.tolist()]
     results = api.client.post("/locate/batch", json={"requests": bodies}).raise_for_status().json()["results"]
     answered = [body for body, result in zip(bodies, results, strict=True) if "position" in result]
     if not answered:
-        raise SystemExit(f"{site.name} answers no window of {WINDOW_SCANS} scans.")
+        raise SystemExit(f"{site.name} answers no window of its later tracks.")
     return [json.dumps(body, separators=(",", ":")).encode() for body in answered]

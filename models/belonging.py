@@ -18,7 +18,7 @@ KNOWN_SHARES = np.array([0.95, 0.7, 0.4])
 SHARE_ODDS = np.array([0.35, 0.06, 0.025])  # against a stranger
 
 # What each finding adds to the log-odds that a window is the site's own.
-KNOWN_ECI = 14.0  # ECIs hardly repeat within a country.
+KNOWN_ECI = 50.0  # ECIs hardly repeat within a country.
 KNOWN_MAST = 7.0  # An ECI that shares its eNB, all but the last 8 bits, with a known one.
 KNOWN_CHANNEL = 1.5
 KNOWN_SIBLING = 0.5  # A second cell of a mast proves little.
@@ -29,22 +29,23 @@ CLASHING_ECI = -3.5  # A new ECI, under a PCI that the survey knows by another.
 @compiled
 def log_odds_of_belonging(table: CellTable, match: Match, readings: Floats) -> float:
     """Positive when the site explains the window's cells better than chance does. `readings` are those matched."""
+    if match.is_confirmed.sum():  # However many cells are new: the device may have more bands than the survey's.
+        return KNOWN_ECI * float(match.is_confirmed.sum())
     anchor, odds = _anchor(table, match.cell), 0.0
     known, new = np.zeros(MASTS + 1, np.int64), np.zeros(MASTS + 1, np.int64)  # the window's cells on each mast
     chance = np.zeros(MASTS + 1)  # that a stranger's would have been known
-    has_channel, has_eci, has_new_eci = False, False, False
+    has_channel, has_new_eci = False, False
     for identity, cell in enumerate(match.cell):
         reading = readings[match.example[identity]]
-        if match.is_confirmed[identity]:
-            odds, has_eci = odds + KNOWN_ECI, True
-        elif not np.isnan(reading[ECI]) and len(table.eci):
+        if not np.isnan(reading[ECI]) and len(table.eci):
             finding = _odds_of_new_eci(table, int(reading[ECI]), cell)
             odds, has_new_eci = odds + finding, has_new_eci or finding <= 0
         mast = MASTS if np.isnan(reading[PCI]) else min(int(reading[PCI]) // 3, MASTS)
         is_known = cell != UNKNOWN and are_within(table, anchor, cell, TOGETHER_M)
-        (known if is_known else new)[mast] += 1
+        is_new_band = not is_known and _has_pci_near(table, anchor, reading[PCI])
+        (known if is_known or is_new_band else new)[mast] += 1
         has_channel |= is_known and table.earfcn[cell] == reading[EARFCN]
-        chance[mast] = max(chance[mast], _chance_of_known_pci(table, reading[EARFCN]))
+        chance[mast] = max(chance[mast], _chance_of_known_pci(table, np.nan if is_new_band else reading[EARFCN]))
 
     by_share = np.empty(len(KNOWN_SHARES))
     for index, share in enumerate(KNOWN_SHARES):
@@ -55,8 +56,7 @@ def log_odds_of_belonging(table: CellTable, match: Match, readings: Floats) -> f
                 by_share[index] += NEW_SIBLING * new[mast]
             elif new[mast]:
                 by_share[index] += np.log((1 - share) / (1 - chance[mast])) + NEW_SIBLING * (new[mast] - 1)
-    odds += KNOWN_CHANNEL * has_channel + np.logaddexp(np.logaddexp(by_share[0], by_share[1]), by_share[2])
-    return max(odds, 1.0) if has_eci else odds  # A device on more bands than the survey hears many new cells.
+    return odds + KNOWN_CHANNEL * has_channel + float(np.logaddexp(np.logaddexp(by_share[0], by_share[1]), by_share[2]))
 
 
 @inner
@@ -69,6 +69,15 @@ def _chance_of_known_pci(table: CellTable, earfcn: float) -> float:
             if count >= MOST_CHANCE * PCIS:
                 break
     return max(count / PCIS, LEAST_CHANCE)
+
+
+@inner
+def _has_pci_near(table: CellTable, anchor: int, pci: float) -> bool:
+    """On any channel: an antenna often has one PCI on all its bands."""
+    for cell in range(0 if anchor == UNKNOWN else len(table.pci)):
+        if table.pci[cell] == pci and are_within(table, anchor, cell, TOGETHER_M):
+            return True
+    return False
 
 
 @inner

@@ -17,15 +17,8 @@ FOREIGN_SHARE = 0.3  # Two operators share some PCIs by chance, but not more of 
 def survey_cells(tracks: Tracks, xy: Floats) -> tuple[CellTable, Ints, Ints]:
     """The cell table, each reading's cell, and each scan's operator."""
     readings, scan = tracks.readings, tracks.scan_of_reading
-    earfcn, pci, eci, plmn = (
-        np.nan_to_num(column, nan=UNKNOWN).astype(np.int64)
-        for column in (
-            readings[:, EARFCN],
-            readings[:, PCI],
-            readings[:, ECI],
-            readings[:, MCC] * 1000 + readings[:, MNC],
-        )
-    )
+    earfcn, pci, eci = (_whole(readings[:, field]) for field in (EARFCN, PCI, ECI))
+    plmn = _whole(readings[:, MCC] * 1000 + readings[:, MNC])
     pci = _filled(pci, eci)
     earfcn = _filled(earfcn, np.where(eci == UNKNOWN, UNKNOWN, groups(eci, pci)[0]))
     name = np.where(pci == UNKNOWN, 1024 + eci, pci)
@@ -54,6 +47,10 @@ def survey_cells(tracks: Tracks, xy: Floats) -> tuple[CellTable, Ints, Ints]:
         cell_of_eci=commonest(eci_group, cell[named], len(eci_example)),
     )
     return table, cell, operator
+
+
+def _whole(values: Floats) -> Ints:
+    return np.nan_to_num(values, nan=UNKNOWN).astype(np.int64)
 
 
 def _filled(values: Ints, key: Ints) -> Ints:

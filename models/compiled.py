@@ -17,6 +17,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "afn", "nsz"},  # Not all of it: NaN means "missing" throughout.
     "no_cfunc_wrapper": True,
 }
+_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
@@ -26,4 +27,4 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 
 def inner(function: Callable[P, R]) -> Callable[P, R]:
     """For a function that only compiled code calls. It compiles sooner, and Python must not call it."""
-    return cast("Callable[P, R]", numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast("Callable[P, R]", numba.njit(**_INNER_OPTIONS)(function))

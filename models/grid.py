@@ -1,5 +1,6 @@
 """The local metric projection, and the squares laid on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -7,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from pyproj import Geod, Proj
+from pyproj.enums import TransformDirection
 
 from models.arrays import Floats, Ints
 
@@ -36,12 +38,20 @@ class Grid:
         lon, lat = self._projection(xy[:, 0], xy[:, 1], inverse=True)
         return lat, lon
 
+    def point_to_degrees(self, xy: Sequence[float]) -> tuple[float, float]:
+        """Rounded to a centimetre. For the few points of one answer, this is quicker than an array."""
+        lon, lat = self._projection.transform(xy[0], xy[1], direction=TransformDirection.INVERSE)
+        return round(lat * 1e7) / 1e7, round(lon * 1e7) / 1e7
+
     def squares_at(self, xy: Floats) -> Ints:
         """Each point's square as (column, row); square (0, 0) lies north-east of the origin."""
         return np.asarray(np.floor(xy / self.square_m), np.int64)
 
     def centres_of(self, squares: Ints) -> Floats:
         return (squares + 0.5) * self.square_m
+
+    def centre_of(self, square: Sequence[int]) -> tuple[float, float]:
+        return (square[0] + 0.5) * self.square_m, (square[1] + 0.5) * self.square_m
 
     def describe(self, squares: Ints) -> list[dict[str, Any]]:
         """Each square's name and centre."""
@@ -55,4 +65,5 @@ def square_name(column: int, row: int) -> str:
 
 
 def distance_m(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> Floats:
-    return np.asarray(Geod(ellps="WGS84").inv(*np.broadcast_arrays(lon1, lat1, lon2, lat2))[2])
+    lat1, lon1, lat2, lon2 = np.broadcast_arrays(lat1, lon1, lat2, lon2)
+    return np.asarray(Geod(ellps="WGS84").inv(lon1, lat1, lon2, lat2)[2])

@@ -69,6 +69,16 @@ def _draw(table: CellTable, time_s: Floats, start: Ints, readings: Floats) -> tu
     return Image(cells, age_s, pixels), match
 
 
+@compiled
+def silence_s(image: Image) -> float:
+    """How long ago the device last heard any of the image's cells."""
+    for row in range(len(image.age_s) - 1, -1, -1):
+        for column in range(len(image.cells)):
+            if not np.isnan(image.pixels[row, column, ROLE]):
+                return float(image.age_s[row])
+    return np.inf
+
+
 @inner
 def columns_of(cell_of_identity: Ints) -> tuple[Ints, Ints]:
     """The distinct known cells, rising, and each identity's column among them."""

@@ -14,7 +14,7 @@ from models.cells import UNKNOWN, CellTable, Match
 from models.errors import CorruptModelError, NotHereError
 from models.estimates import estimate
 from models.grid import Grid, square_name
-from models.image import ROLE, draw, united_direct
+from models.image import draw, silence_s, united_direct
 from models.localizers import Scores, open_localizers
 from models.radius import RadiusRule, radius_m
 from models.scans import EARFCN, ECI, FIELDS, PCI, Window
@@ -41,7 +41,7 @@ class Answer(NamedTuple):
     position: Floats
     signs: Floats
     fit: float
-    unknown: Floats  # a reading of each cell that the model lacks
+    unknown: list[Floats]  # a reading of each cell that the model lacks
 
 
 class Coverage(NamedTuple):
@@ -97,28 +97,26 @@ class Model:
         fit = log_odds_of_belonging(self.table, match, readings)
         if fit <= 0 or not len(image.cells):
             raise NotHereError(_why_foreign(match))
-        if np.isnan(image.pixels[image.age_s <= LOST_AFTER_S, :, ROLE]).all():
+        if silence_s(image) > LOST_AFTER_S:
             raise NotHereError(f"None of the cells heard in the last {LOST_AFTER_S} s was surveyed on this site.")
         scores = self.localizers.score(image)
         if scores is None:
             raise NotHereError("The survey heard this window's cells too seldom to place it. Survey there again.")
-        return Answer(scores, *estimate(scores), fit, readings[match.example[match.cell == UNKNOWN]])
+        pairs = zip(match.example.tolist(), match.cell.tolist(), strict=True)
+        return Answer(scores, *estimate(scores), fit, [readings[example] for example, cell in pairs if cell == UNKNOWN])
 
     def locate(self, window: Window, top_k: int, confidence: float) -> Fix:
         """`top_k` 0 lists every square that has a chance."""
         scores, position, signs, fit, unknown = self.answer(window)
-        best = np.argsort(-scores.fine, kind="stable")[: top_k or None]
-        squares = scores.squares[best]
-        lats, lons = self.grid.to_degrees(np.concatenate((position[None], self.grid.centres_of(squares))))
-        (lat, *lats_), (lon, *lons_) = lats.round(7).tolist(), lons.round(7).tolist()
+        best = (-scores.fine).argsort(kind="stable")[: top_k or None]
+        squares, probabilities = scores.squares.take(best, axis=0).tolist(), scores.fine.take(best).tolist()
+        (lat, lon), *centres = map(self.grid.point_to_degrees, (position.tolist(), *map(self.grid.centre_of, squares)))
         grid = [
-            {"square": square_name(*square), "lat": square_lat, "lon": square_lon, "probability": probability}
-            for square, square_lat, square_lon, probability in zip(
-                squares.tolist(), lats_, lons_, scores.fine[best].tolist(), strict=True
-            )
+            {"square": square_name(*square), "lat": centre[0], "lon": centre[1], "probability": probability}
+            for square, centre, probability in zip(squares, centres, probabilities, strict=True)
         ]
         radius = round(radius_m(self.radius, signs, float(confidence)), 1)
-        return Fix(lat, lon, radius, (lats_[0], lons_[0]), grid, _warnings(unknown), fit)
+        return Fix(lat, lon, radius, centres[0], grid, _warnings(unknown), fit)
 
     def image(self, window: Window) -> tuple[list[dict[str, Any]], NDArray[np.uint8]]:
         """The window's cells, and its united-direct image with three columns for each."""
@@ -145,12 +143,12 @@ def _why_foreign(match: Match) -> str:
     )
 
 
-def _warnings(unknown: Floats) -> list[str]:
-    if not len(unknown):
+def _warnings(unknown: list[Floats]) -> list[str]:
+    if not unknown:
         return []
     names = [
         " ".join(f"{FIELDS[field].upper()} {row[field]:.0f}" for field in (EARFCN, PCI, ECI) if row[field] >= 0)
-        for row in unknown[:NAMED_CELLS].tolist()
+        for row in unknown[:NAMED_CELLS]
     ]
     more = f", and {len(unknown) - NAMED_CELLS} more" if len(unknown) > NAMED_CELLS else ""
     return [f"Cells that were not surveyed here were ignored: {', '.join(names)}{more}."]

@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from models.arrays import Floats
 from models.compiled import compiled
 
@@ -22,9 +20,14 @@ class RadiusRule(NamedTuple):
     steps: Floats  # about 0 at confidence 0.5, and 1 at 0.9
 
 
+@compiled
 def radius_m(rule: RadiusRule, signs: Floats, confidence: float) -> float:
     median, gap = log_error_scale(rule, signs)
-    step = np.interp(confidence, rule.confidences, rule.steps)
+    knots, steps, above = rule.confidences, rule.steps, 1
+    while above < len(knots) - 1 and knots[above] < confidence:
+        above += 1
+    along = (confidence - knots[above - 1]) / (knots[above] - knots[above - 1])
+    step = steps[above - 1] + along * (steps[above] - steps[above - 1])
     return float(max(math.exp(median + gap * step) - FLOOR_M, 1.0))
 
 

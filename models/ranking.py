@@ -18,3 +18,12 @@ def smallest(values: Floats, count: int) -> Ints:
                 slot -= 1
             order[slot], size = index, min(size + 1, count)
     return order[:size]
+
+
+@inner
+def largest(values: Floats) -> float:
+    """Quicker than `max()`, which looks out for NaN."""
+    best = values[0]
+    for index in range(len(values)):
+        best = values[index] if values[index] > best else best
+    return best  # type: ignore[no-any-return]

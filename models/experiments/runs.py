@@ -1,6 +1,7 @@
 """One run: a method trained with one seed, and scored on the test windows."""
 
 import time
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,10 +60,11 @@ def _scored(problem: Problem, guesses: Guesses) -> dict[str, Any]:
     answered = ~np.isnan(guesses.position[:, 0])
     error_m = np.hypot(*(guesses.position - truth)[answered].T)
     is_right = (grid.squares_at(guesses.best[answered]) == grid.squares_at(truth[answered])).all(axis=1)
-    measures = {"median_m": np.median, "mean_m": np.mean, "p90_m": lambda errors: np.percentile(errors, 90)}
+    measures = (np.median(error_m), error_m.mean(), np.percentile(error_m, 90)) if len(error_m) else ()
+    metres = zip_longest(("median_m", "mean_m", "p90_m"), (round(float(value), 1) for value in measures))
     return {
         "square_accuracy": round(float(is_right.sum() / len(truth)), 4),
-        **{name: round(float(measure(error_m)), 1) if len(error_m) else None for name, measure in measures.items()},
+        **dict(metres),
         "refused_share": round(float(1 - answered.mean()), 4),
         "training_windows": len(problem.training),
         "test_windows": len(truth),

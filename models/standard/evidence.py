@@ -135,7 +135,7 @@ def _candidates(motion: Motion, tracked: Tracked, square_m: float) -> tuple[Ints
             totals[square, _OFFSET] += say * beam.offset[index]
         else:
             seed = index - len(beam.place)
-            chance = (snapshot.chance[seed, 0] + snapshot.chance[seed, 1]) * snapshot_scale
+            chance = (snapshot.chance[0, seed] + snapshot.chance[1, seed]) * snapshot_scale
             totals[square, _SNAPSHOT] += chance
             say = SNAPSHOT_SHARE * chance
         say += 1e-20

@@ -18,7 +18,7 @@ def find_hops(xy: Floats, heading: Floats, passes: Ints, start: Ints, near: Ints
 
     `near[start[p] : start[p + 1]]` are the places within REACH_M of place p.
     """
-    targets = np.zeros((2, len(xy), HOPS, FAN), np.int32)
+    targets = np.zeros((2, len(xy), HOPS, FAN), np.uint32)
     chances = np.zeros((2, len(xy), HOPS, FAN), np.float32)
     weight, options = np.zeros(len(xy)), np.empty(len(xy), np.int64)
     for direction in range(2):

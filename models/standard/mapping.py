@@ -20,11 +20,13 @@ from models.standard.radio_map import (
     HEARD,
     LEVELS,
     LOG_SHARPNESS,
+    MEASURED,
     NEIGHBOUR,
     RSRP,
     RSRQ,
     RSSI,
     SERVING,
+    STRANGER,
     UNHEARD,
     RadioMap,
     to_units,
@@ -97,7 +99,7 @@ class Mapper:
             progress(first / len(xy), None)
         counts, cell, presence, levels = map(np.concatenate, zip(*chunks, strict=True))
 
-        place = np.repeat(np.arange(len(xy), dtype=np.int32), counts)
+        place = np.repeat(np.arange(len(xy), dtype=np.uint32), counts)
         silence = np.bincount(place, presence[:, UNHEARD] / FIXED_POINT, len(xy)).astype(np.float32)
         heard, best = np.exp(presence[:, HEARD] / np.float32(FIXED_POINT)), np.zeros(len(self.survey.table.pci))
         np.maximum.at(best, cell, heard)
@@ -105,7 +107,9 @@ class Mapper:
         in_range = in_range[np.argsort(cell[in_range], kind="stable")]
         range_start = starts_of(np.bincount(cell[in_range], minlength=len(best)))
         range_weight = np.sqrt(heard[in_range] / best[cell[in_range]]).astype(np.float32)
-        return RadioMap(starts_of(counts), cell, presence, levels, silence, range_start, place[in_range], range_weight)
+        start, cell = starts_of(counts).astype(np.uint32), cell.astype(np.uint32)
+        presence, levels = _with_stranger(presence, levels)
+        return RadioMap(start, cell, presence, levels, silence, range_start, place[in_range], range_weight)
 
     def motion(self) -> Motion:
         xy = self._places.xy.copy()
@@ -131,9 +135,15 @@ def _levels(values: Floats) -> Floats:
 
 def _tables(presence: Floats, centres: Floats, spreads: Floats) -> tuple[Ints, Ints]:
     presence = np.column_stack((presence, np.logaddexp(presence[:, NEIGHBOUR], presence[:, SERVING])))
-    code = np.interp(-np.log(spreads), LOG_SHARPNESS[1:], np.arange(1, len(LOG_SHARPNESS)))
+    code = np.interp(-np.log(spreads), LOG_SHARPNESS[MEASURED:], np.arange(MEASURED, len(LOG_SHARPNESS)))
     levels = np.nan_to_num(np.stack((centres * FIXED_POINT, code), axis=-1))
     return _fixed(presence * FIXED_POINT), _fixed(levels)
+
+
+def _with_stranger(presence: Ints, levels: Ints) -> tuple[Ints, Ints]:
+    never = _fixed(np.where(np.arange(presence.shape[1]) == UNHEARD, 0, -np.inf))
+    unknown = np.broadcast_to(np.array([0, STRANGER], np.int16), levels.shape[1:])
+    return np.concatenate((presence, never[None])), np.concatenate((levels, unknown[None]))
 
 
 def _fixed(values: Floats) -> Ints:

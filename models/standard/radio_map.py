@@ -19,14 +19,19 @@ LINEAR_TA = 60  # Beyond it (4.7 km) timing advance counts a tenth, so that all 
 
 NEIGHBOUR, SERVING, UNHEARD, HEARD = range(4)  # HEARD is either role, for scans that mark no serving cell.
 
-# The tables are int16. A spread is a code into SHARPNESS, its inverse; code 0 is a level never measured there.
+# The tables are int16. A spread is a code into SHARPNESS, its inverse. Two codes have none, and a fixed cost in nats:
+# a level never measured there, and a level of a stranger, which is a cell never heard there.
 FIXED_POINT = 256
-LOG_SHARPNESS = np.concatenate(([-0.75], np.linspace(-3, 1.7, 255))).astype(float32)
-SHARPNESS = np.concatenate(([0], np.exp(LOG_SHARPNESS[1:]))).astype(float32)
+UNMEASURED, STRANGER, MEASURED = range(3)
+LOG_SHARPNESS = np.concatenate(([-0.75, -1.4], np.linspace(-3, 1.7, 254))).astype(float32)
+SHARPNESS = np.concatenate(([0, 0], np.exp(LOG_SHARPNESS[MEASURED:]))).astype(float32)
 
 
 class RadioMap(NamedTuple):
-    """An entry for each cell that may be heard at each place: nothing is dense in places and cells."""
+    """An entry for each cell that may be heard at each place: nothing is dense in places and cells.
+
+    One more entry, the last, stands for any stranger. Indices are unsigned, which spares a check at each use.
+    """
 
     start: Ints  # [places + 1] each place's entries
     cell: Ints  # [entries]
@@ -73,7 +78,7 @@ def scan_of(cells: Ints, row: Floats) -> Scan:
 @inner
 def index_of_cells(radio: RadioMap, cells: Ints) -> Ints:
     """For every cell of the map, its index among `cells`, or `len(cells)`."""
-    index_of_cell = np.empty(len(radio.range_start), np.int32)
+    index_of_cell = np.empty(len(radio.range_start), np.uint32)
     index_of_cell.fill(len(cells))
     for index, cell in enumerate(cells):
         index_of_cell[cell] = index
@@ -84,70 +89,82 @@ def index_of_cells(radio: RadioMap, cells: Ints) -> Ints:
 def log_likelihood(
     radio: RadioMap, tuning: Tuning, scan: Scan, unheard_weight: float, places: Ints, offset: Floats, variance: Floats
 ) -> Floats:
-    """How well the scan fits each place, for each guess at the device's offset: [places, guesses].
+    """How well the scan fits each place, for each guess at the device's offset: [guesses, places].
 
     `offset` and `variance` are the guesses before this scan. `offset` is updated in place.
+    Every inner loop runs over the places and has no branch, so that the processor can keep many in flight.
     """
-    start, entry_cell, presence, expected, silence = (
-        radio.start,
-        radio.cell,
-        radio.presence,
-        radio.levels,
-        radio.silence,
-    )
-    role, levels, size = scan.role, scan.levels, len(scan.role)
-    role_weight, level_weight, stranger_cost = _weights(tuning, scan)
+    presence, expected, size = radio.presence, radio.levels, len(places)
+    entry_of_reading = _entries(radio, scan.cell, places)
     unit, softness = float32(1 / FIXED_POINT), float32(1 / tuning.misfit_cap)
     floor, unheard = float32(-tuning.stranger_cost), float32(unheard_weight)
+    usual = (tuning.rsrp_weight, tuning.rsrq_weight, tuning.rssi_weight, tuning.sinr_weight, tuning.ta_weight)
 
-    reading_of_cell = index_of_cells(radio, scan.cell)
-    entry_of_reading = np.empty(size + 1, np.int64)  # The last takes the cells that the scan lacks.
-    residual, precision = np.empty(size, float32), np.empty(size, float32)
-    scores = np.empty(offset.shape, float32)
-    for index, place in enumerate(places):
-        for reading in range(size):
-            entry_of_reading[reading] = -1
-        for entry in range(start[place], start[place + 1]):
-            entry_of_reading[reading_of_cell[entry_cell[entry]]] = entry
+    score, powers = np.empty(size, float32), 0
+    residual, precision = np.empty((len(scan.role), size), float32), np.empty((len(scan.role), size), float32)
+    for index in range(size):
+        score[index] = unheard * radio.silence[places[index]]
+    for reading in range(len(scan.role)):
+        role, side = np.uint32(scan.role[reading]), np.uint32(scan.role[reading] == SERVING)
+        weight = float32(tuning.serving_weight if side else tuning.neighbour_weight)
+        for index in range(size):
+            entry = entry_of_reading[reading, index]
+            heard, silent = float32(presence[entry, role]) * unit, float32(presence[entry, UNHEARD]) * unit
+            score[index] += weight * max(heard, floor) - unheard * silent
+        power = RSSI if np.isnan(scan.levels[reading, RSRP]) else RSRP
+        for level in range(LEVELS):
+            value, weight = scan.levels[reading, level], float32(usual[RSRP if level == power else level])
+            for index in range(0 if np.isnan(value) else size):
+                entry = entry_of_reading[reading, index]
+                error = value - float32(expected[entry, side, level, 0]) * unit
+                code = np.uint8(expected[entry, side, level, 1])
+                score[index] += weight * LOG_SHARPNESS[code]
+                if level == power:
+                    residual[powers, index], precision[powers, index] = error, SHARPNESS[code] * SHARPNESS[code]
+                else:
+                    error = (error - offset[0, index] if level == RSSI else error) * SHARPNESS[code]
+                    score[index] -= weight * _capped(error * error, softness)
+            powers += level == power and not np.isnan(value)
+    return _with_offsets(tuning, score, residual[:powers], precision[:powers], offset, variance)
 
-        score, powers = unheard * silence[place], 0
-        for reading in range(size):
-            entry = entry_of_reading[reading]
-            if entry < 0:
-                score -= stranger_cost[reading]
-                continue
-            score += role_weight[reading] * max(float32(presence[entry, role[reading]]) * unit, floor)
-            score -= unheard * float32(presence[entry, UNHEARD]) * unit
-            side = 1 if role[reading] == SERVING else 0
-            for level in range(LEVELS):
-                weight = level_weight[reading, level]
-                if weight > 0:
-                    code = expected[entry, side, level, 1]
-                    error = levels[reading, level] - float32(expected[entry, side, level, 0]) * unit
-                    score += weight * LOG_SHARPNESS[code]
-                    if level == RSRP or (level == RSSI and level_weight[reading, RSRP] == 0):
-                        residual[powers], precision[powers] = error, SHARPNESS[code] * SHARPNESS[code]
-                        powers += 1
-                    else:
-                        error = (error - offset[index, 0] if level == RSSI else error) * SHARPNESS[code]
-                        score -= weight * _capped(error * error, softness)
 
-        # The powers share the device's offset: move it to where they put it, and pay for the move.
-        for guess in range(offset.shape[1]):
-            before, doubt = offset[index, guess], variance[index, guess]
-            pull, stiffness = float32(0), float32(1) / doubt
-            for power in range(powers):
-                error, sharp = residual[power] - before, precision[power]
-                trust = sharp / (float32(1) + error * error * sharp / (float32(4) + float32(4) * doubt * sharp))
-                pull += trust * error
-                stiffness += trust
-            move = pull / stiffness
-            misfit = move * move / (doubt + doubt)
-            for power in range(powers):
-                error = residual[power] - before - move
-                misfit += _capped(error * error * precision[power], softness)
-            offset[index, guess] = before + move
-            scores[index, guess] = score - float32(tuning.rsrp_weight) * misfit
+@inner
+def _entries(radio: RadioMap, cells: Ints, places: Ints) -> Ints:
+    """[cells + 1, places]: each cell's entry at each place. The last row takes the entries of all other cells."""
+    start, entry_cell, index_of_cell = radio.start, radio.cell, index_of_cells(radio, cells)
+    entries = np.empty((len(cells) + 1, len(places)), np.uint32)
+    entries.fill(start[-1])
+    for index in range(len(places)):
+        for entry in range(start[places[index]], start[places[index] + 1]):
+            entries[index_of_cell[entry_cell[entry]], index] = entry
+    return entries
+
+
+@inner
+def _with_offsets(
+    tuning: Tuning, score: Floats, residual: Floats, precision: Floats, offset: Floats, variance: Floats
+) -> Floats:
+    """The powers share the device's offset: move it to where they put it, and pay for the move."""
+    weight, softness, size = float32(tuning.rsrp_weight), float32(1 / tuning.misfit_cap), len(score)
+    scores, pull, stiffness = np.empty(offset.shape, float32), np.empty(size, float32), np.empty(size, float32)
+    for guess in range(len(offset)):
+        for index in range(size):
+            pull[index], stiffness[index] = 0, float32(1) / variance[guess, index]
+        for power in range(len(residual)):
+            for index in range(size):
+                error, sharp = residual[power, index] - offset[guess, index], precision[power, index]
+                slack = float32(4) + float32(4) * variance[guess, index] * sharp
+                trust = sharp * slack / (slack + error * error * sharp)
+                pull[index] += trust * error
+                stiffness[index] += trust
+        for index in range(size):
+            move = pull[index] / stiffness[index]
+            offset[guess, index] += move
+            scores[guess, index] = score[index] - weight * move * move / (float32(2) * variance[guess, index])
+        for power in range(len(residual)):
+            for index in range(size):
+                error = residual[power, index] - offset[guess, index]
+                scores[guess, index] -= weight * _capped(error * error * precision[power, index], softness)
     return scores
 
 
@@ -155,20 +172,3 @@ def log_likelihood(
 def _capped(squared: float32, softness: float32) -> float32:
     """A normal's misfit, squared / 2, bent over so that it never passes 1 / softness."""
     return squared / (float32(2) + squared * softness)
-
-
-@inner
-def _weights(tuning: Tuning, scan: Scan) -> tuple[Floats, Floats, Floats]:
-    """For each reading: the weight of its role, of each of its levels, and its cost where its cell has no entry."""
-    usual = (tuning.rsrp_weight, tuning.rsrq_weight, tuning.rssi_weight, tuning.sinr_weight, tuning.ta_weight)
-    role_weight, stranger_cost = np.empty(len(scan.role), float32), np.empty(len(scan.role), float32)
-    level_weight = np.zeros(scan.levels.shape, float32)
-    for reading in range(len(scan.role)):
-        role_weight[reading] = tuning.serving_weight if scan.role[reading] == SERVING else tuning.neighbour_weight
-        stranger_cost[reading] = role_weight[reading] * tuning.stranger_cost
-        for level in range(LEVELS):
-            if not np.isnan(scan.levels[reading, level]):
-                stands_in = level == RSSI and level_weight[reading, RSRP] == 0
-                level_weight[reading, level] = tuning.rsrp_weight if stands_in else usual[level]
-                stranger_cost[reading] += level_weight[reading, level] * tuning.stranger_level_cost
-    return role_weight, level_weight, stranger_cost

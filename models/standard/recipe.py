@@ -19,11 +19,10 @@ from models.standard.levelling import levelled
 from models.standard.mapping import Mapper
 from models.standard.networks import Localizers
 from models.standard.rehearsal import Budget, Rehearsal
-from models.standard.sectors import find_sectors
+from models.standard.sector_survey import find_sectors
 from models.standard.tuning import GAINS_DIFFER
 from models.survey import Survey
 from models.training import training_device
-
 
 BUDGETS = {
     "quick": Budget(folds=3, windows=800, smoother_steps=80, epochs=6),

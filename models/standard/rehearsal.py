@@ -84,7 +84,8 @@ class Rehearsal:
         return by_round
 
     def tune(self) -> Tuned:
-        tuning, taken = tuning_of(Tuning()._asdict()), []
+        tuning = tuning_of(Tuning()._asdict())
+        taken: list[str] = []
         best_m = self._error_m(tuning)
         for name, changes in DEPARTURES.items():
             trial = tuning_of(tuning._asdict() | changes)

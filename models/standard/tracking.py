@@ -8,8 +8,8 @@ from numpy import float32
 from models.arrays import Floats, Ints
 from models.compiled import compiled, inner
 from models.image import PLANES, ROLE, RSRP_PLANE, Image
-from models.ranking import smallest
-from models.standard.motion import PACE_COUNT, Beam, Motion, advance, change_hint, empty_beam, pruned, thin
+from models.ranking import largest, smallest
+from models.standard.motion import PACE_COUNT, Beam, Motion, advance, change_hint, empty_beam, odds_of, pruned, thin
 from models.standard.radio_map import RSRP, SERVING, RadioMap, Scan, log_likelihood, scan_of
 from models.standard.tuning import Tuning
 
@@ -22,8 +22,8 @@ class Snapshot(NamedTuple):
     """Where one scan, taken alone, puts the device."""
 
     place: Ints
-    chance: Floats  # [places, 2] for a device like the survey's, and for another; times exp(log_scale)
-    offset: Floats  # [places, 2]
+    chance: Floats  # [2, places] for a device like the survey's, and for another; times exp(log_scale)
+    offset: Floats  # [2, places]
     log_scale: float
 
 
@@ -47,7 +47,7 @@ def track(radio: RadioMap, motion: Motion, tuning: Tuning, image: Image) -> Trac
     for index, row in enumerate(rows):
         to_come = len(rows) - 1 - index
         # The fewer the scans, the wider the beam can be; and it is widest early on, when least is known.
-        width = tuning.beam * np.sqrt(15 / len(rows)) * (1.5 - index / len(rows))
+        width = tuning.beam * np.sqrt(18 / (len(rows) + 3)) * (1.5 - index / len(rows))
         scan = scan_of(image.cells, image.pixels[row])
         size = len(scan.cell)
         weight = (1 + (size - 1) * tuning.further_cell_weight) / size * (1 if to_come else tuning.newest_weight)
@@ -61,7 +61,9 @@ def track(radio: RadioMap, motion: Motion, tuning: Tuning, image: Image) -> Trac
             scores = _score(radio, tuning, scan, unheard_weight, weight, readings, beam)
         is_due = (to_come % int(tuning.restart_every) == 0 and index > 1) or interval_s > tuning.restart_gap_s
         if not len(beam.place) or not to_come or is_due:
-            snapshot = _snapshot(radio, motion, tuning, scan, unheard_weight, weight)
+            snapshot = _snapshot(
+                radio, motion, tuning, scan, unheard_weight, weight, tuning.seeds * (2 - (to_come > 0))
+            )
             starts = _starts(motion, tuning, snapshot, slower_odds, width * (1 if len(beam.place) else 2))
             odds = tuning.restart_odds * (1 + (interval_s / tuning.forgetting_s) ** 2)
             odds = odds * beam.mass.sum() + 1e-30 if len(beam.place) else 1.0
@@ -139,36 +141,36 @@ def _score(
         _offset_doubt(tuning, 0, readings_before, len(scan.cell)),
         _offset_doubt(tuning, 1, readings_before, len(scan.cell)),
     )
-    variance, scores = np.empty((size, 1), float32), np.empty(size, float32)
+    variance = np.empty((1, size), float32)
     for index in range(size):
-        variance[index, 0] = doubts[kind[index] & 1][0]
-    plain = log_likelihood(radio, tuning, scan, unheard_weight, place, beam.offset.reshape(size, 1), variance)
+        variance[0, index] = doubts[kind[index] & 1][0]
+    scores = log_likelihood(radio, tuning, scan, unheard_weight, place, beam.offset.reshape(1, size), variance)
     for index in range(size):
-        scores[index] = plain[index, 0] * weight - doubts[kind[index] & 1][1]
-    return scores
+        scores[0, index] = scores[0, index] * weight - doubts[kind[index] & 1][1]
+    return scores.reshape(size)
 
 
 @inner
 def _snapshot(
-    radio: RadioMap, motion: Motion, tuning: Tuning, scan: Scan, unheard_weight: float, weight: float
+    radio: RadioMap, motion: Motion, tuning: Tuning, scan: Scan, unheard_weight: float, weight: float, seeds: float
 ) -> Snapshot:
-    place, prior = _seeds(radio, tuning, scan)
+    place, prior = _seeds(radio, scan, seeds)
     doubts = _offset_doubt(tuning, 0, 0, len(scan.cell)), _offset_doubt(tuning, 1, 0, len(scan.cell))
-    offset, variance = np.zeros((len(place), 2), float32), np.empty((len(place), 2), float32)
+    offset, variance = np.zeros((2, len(place)), float32), np.empty((2, len(place)), float32)
     for index in range(len(place)):
         prior[index] *= motion.dwell[place[index]]
-        variance[index, 0], variance[index, 1] = doubts[0][0], doubts[1][0]
+        variance[0, index], variance[1, index] = doubts[0][0], doubts[1][0]
     chance = log_likelihood(radio, tuning, scan, unheard_weight, place, offset, variance)
-    best, total = chance.max() * weight, prior.sum()
+    best, total = largest(chance.reshape(-1)) * weight, prior.sum()
     for device in range(2):
-        odds, level = (tuning.other_device_odds if device else 1) / total, best + doubts[device][1]
+        odds, level = float32((tuning.other_device_odds if device else 1) / total), float32(best + doubts[device][1])
         for index in range(len(place)):
-            chance[index, device] = odds * prior[index] * np.exp(float32(chance[index, device] * weight - level))
+            chance[device, index] = odds * prior[index] * odds_of(chance[device, index] * float32(weight) - level)
     return Snapshot(place, chance, offset, best)
 
 
 @inner
-def _seeds(radio: RadioMap, tuning: Tuning, scan: Scan) -> tuple[Ints, Floats]:
+def _seeds(radio: RadioMap, scan: Scan, wanted: float) -> tuple[Ints, Floats]:
     """A sample of the places in range of the scan's two leading cells, each with how many it stands for."""
     start, range_place, range_weight = radio.range_start, radio.range_place, radio.range_weight
     rank = np.empty(len(scan.cell))
@@ -180,16 +182,17 @@ def _seeds(radio: RadioMap, tuning: Tuning, scan: Scan) -> tuple[Ints, Floats]:
     first, second = scan.cell[leading[0]], scan.cell[leading[-1]]
 
     one, one_end, other, other_end = start[first], start[first + 1], start[second], start[second + 1]
-    place = np.empty(one_end - one + other_end - other, np.int32)
-    weight, size, beyond = np.empty(len(place), float32), 0, len(radio.start)
+    place = np.empty(one_end - one + other_end - other, np.uint32)
+    weight, size, beyond, last = np.empty(len(place), float32), 0, len(radio.start), len(range_place) - 1
     while one < one_end or other < other_end:
         in_one = range_place[one] if one < one_end else beyond
         in_other = range_place[other] if other < other_end else beyond
         place[size] = min(in_one, in_other)
-        weight[size] = 0.05 + (range_weight[one] if in_one <= in_other else 0)
-        weight[size] *= np.sqrt(0.05 + (range_weight[other] if in_other <= in_one else 0))
+        by_one = range_weight[min(one, last)] * float32(in_one <= in_other)
+        by_other = range_weight[min(other, last)] * float32(in_other <= in_one)
+        weight[size] = (float32(0.05) + by_one) * np.sqrt(float32(0.05) + by_other)
         one, other, size = one + (in_one <= in_other), other + (in_other <= in_one), size + 1
-    kept, factor = thin(weight[:size], tuning.seeds if size > tuning.seeds else np.inf)
+    kept, factor = thin(weight[:size], wanted if size > wanted else np.inf)
     for index in range(len(kept)):
         place[index] = place[kept[index]]
     return place[: len(kept)], factor
@@ -200,21 +203,27 @@ def _starts(motion: Motion, tuning: Tuning, snapshot: Snapshot, slower: float, w
     """Hypotheses for a journey that begins at the snapshot, at any of the RATES."""
     backwards, faster = tuning.backwards_odds, tuning.faster_odds
     odds = (1.0, backwards, slower, 2 * slower * backwards, 0.3 * slower, faster, 0.3 * faster)
-    chance, pace_share, places = snapshot.chance, motion.pace_share, len(snapshot.place)
-    weight = np.empty(2 * len(odds) * places, float32)
-    for kind in range(2 * len(odds)):
-        root_odds = float32(np.sqrt(odds[kind >> 1]))
-        for index in range(places):
-            weight[kind * places + index] = np.sqrt(chance[index, kind & 1]) * root_odds
+    chance, pace_share, places = snapshot.chance.reshape(-1), motion.pace_share, len(snapshot.place)
+    root = np.empty(len(chance), float32)
+    for index in range(len(chance)):
+        root[index] = np.sqrt(chance[index])
+    likely, stands_for = thin(root, 2 * width)  # Most have next to no chance, and need not be tried at each rate.
+    weight = np.empty(len(odds) * len(likely), float32)
+    for rate in range(len(odds)):
+        for index, source in enumerate(likely):
+            weight[rate * len(likely) + index] = root[source] * stands_for[index] * np.sqrt(float32(odds[rate]))
     kept, factor = thin(weight, width)
 
-    place, kinds, offset, mass = empty_beam(len(kept))
+    place, kind, offset, mass = empty_beam(len(kept))
     for index, chosen in enumerate(kept):
-        place[index], kinds[index] = snapshot.place[chosen % places], chosen // places
-        offset[index] = snapshot.offset[chosen % places, kinds[index] & 1]
+        rate, among = divmod(chosen, len(likely))
+        device, seed = divmod(likely[among], places)
+        place[index], kind[index] = snapshot.place[seed], 2 * rate + device
+        offset[index] = snapshot.offset[device, seed]
+        total = float32(odds[rate]) * chance[likely[among]] * stands_for[among] * factor[index]
         for pace in range(PACE_COUNT):
-            mass[index, pace] = weight[chosen] * weight[chosen] * factor[index] * pace_share[place[index], pace]
-    return Beam(place, kinds, offset, mass)
+            mass[index, pace] = total * pace_share[place[index], pace]
+    return Beam(place, kind, offset, mass)
 
 
 @inner

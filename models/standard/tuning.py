@@ -23,8 +23,7 @@ class Tuning(NamedTuple):
 
     # No one reading may rule a place out. In nats.
     misfit_cap: float = 9.3
-    stranger_cost: float = 7.5  # a cell that the survey never heard there,
-    stranger_level_cost: float = 1.4  # and each level that comes with it
+    stranger_cost: float = 7.5  # a cell that the survey never heard there
 
     # A device reads higher or lower than the survey's by an offset. Variances are in RSRP units (6 dB) squared.
     same_device_variance: float = 0.014
@@ -43,15 +42,15 @@ class Tuning(NamedTuple):
     lag_s: float = 0.6  # how stale a lone scan is likely to be
     restart_odds: float = 0.023  # that the history so far was misread
     restart_every: float = 5  # scans,
-    restart_gap_s: float = 9  # and after every gap this long
+    restart_gap_s: float = 20  # and after every gap this long
     forgetting_s: float = 14  # The odds grow with the square of the gap, and double at this one.
-    history_s: float = 60
+    history_s: float = 45
     max_gap_s: float = 40
-    max_step_s: float = 3.6
+    max_step_s: float = 6
 
     # Work for each query.
     beam: float = 70  # hypotheses kept after each scan of a 15-scan window
-    seeds: float = 250  # places tried at a start or restart
+    seeds: float = 160  # places tried at a start or restart, and twice as many for the newest scan
     minor_pace_share: float = 0.2  # of a hypothesis; lighter paces are sampled, not all followed
 
 

@@ -6,10 +6,9 @@ from tests.faults.cluster import Cluster
 @pytest.fixture(scope="session")
 def model(survey):
     """A model's bytes and description, for tests that need one but no worker."""
-    from models.pipeline import train
-
     from app.catalogue.store import describe_model
     from models.options import Options
+    from models.pipeline import train
     from tests.training.watching import QUICK
 
     content = train(survey, "standard", Options(**QUICK))

@@ -47,6 +47,18 @@ def test_namesakes_far_apart_are_told_apart_by_the_cells_heard_with_them():
     assert cells_of(table, serving(2, 200), neighbour(1))[1] == UNKNOWN
 
 
+def test_a_cell_that_served_in_two_areas_under_one_eci_is_one_cell():
+    table = table_of(track([[serving(7, 900)]] * 9), track([[serving(7, 900)]] * 3, label=1, east_m=3000))
+    assert table.pci.tolist() == [7]
+
+
+def test_a_new_eci_picks_the_namesake_beside_its_mast():
+    west, east = [[serving(1, 0x101), neighbour(7)]] * 9, [[serving(2, 0x201), neighbour(7)]] * 3
+    table = table_of(track(west), track(east, label=1, east_m=6000))
+    for mast, other in ((0x100, serving(1, 0x101)), (0x200, serving(2, 0x201))):
+        assert cells_of(table, serving(7, mast + 2)) == cells_of(table, other, neighbour(7))[1:]
+
+
 def test_in_a_handover_the_pci_names_the_cell_and_the_eci_keeps_its_majority():
     table = table_of(track([[serving(1, 100)]] * 5 + [[serving(1, 200)]] + [[serving(2, 200)]] * 5))
     assert table.pci[table.cell_of_eci].tolist() == [1, 2]

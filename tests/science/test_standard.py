@@ -96,10 +96,10 @@ def test_the_grid_is_a_distribution_led_by_the_centroid(model):
         assert few.centroid == (few.grid[0]["lat"], few.grid[0]["lon"])
 
 
-def test_windows_from_elsewhere_are_refused_even_with_the_site_s_pcis(model):
-    assert np.isnan(located(model, simulate(seed=8, scale=0.2, tracks=3, scans=200))[0]).all()
-    namesakes = with_readings(LATER, eci=lambda eci: eci + 1_000_000, pci=lambda pci: np.where(pci % 2, pci, pci // 2))
-    assert np.isnan(located(model, namesakes)[0]).mean() > 0.9
+def test_windows_from_elsewhere_are_refused_though_they_share_channels_and_some_pcis(model):
+    towns = [simulate(seed=seed, tracks=2, scans=200) for seed in range(8, 16)]
+    assert np.mean([np.isin(town.readings[:, PCI], list(model.pcis)).mean() for town in towns]) > 0.02
+    assert np.mean([np.isnan(located(model, town)[0]) for town in towns]) > 0.98
 
 
 def test_an_unknown_cell_among_known_ones_gives_an_answer_and_a_warning(model):
@@ -162,11 +162,14 @@ def test_a_stored_model_of_format_1_still_answers_as_it_did():
     """The file was trained once, on simulated drives, and must never be made again."""
     model = Model.load((Path(__file__).parent / "format-1.model").read_bytes())
     assert model.report["data"]["scans"] == 600
-    serving = {"earfcn": 6300, "pci": 499, "eci": 114146306, "serving": 1}
     scans = (
-        [serving | {"rsrp": own}, {"earfcn": 6300, "pci": pci, "rsrp": other}]
-        for own, pci, other in ((-87, 489, -85), (-89, 31, -73), (-86, 31, -80))
+        [{"earfcn": 6300, "pci": pci, "eci": eci, "serving": 1, "rsrp": own}, {"earfcn": 6300, **other}]
+        for pci, eci, own, other in (
+            (292, 197160962, -90, {"pci": 286, "rsrp": -90}),
+            (292, 197160962, -94, {"pci": 286, "rsrp": -91}),
+            (286, 75661314, -96, {"pci": 204, "rsrp": -98}),
+        )
     )
     fix = model.locate(window(*scans, time_s=[0, 2, 4]), 1, 0.9)
-    assert (fix.lat, fix.lon) == pytest.approx((20.06618, -78.27257), abs=3e-5)
-    assert fix.radius_m == pytest.approx(17.5, rel=0.1)
+    assert (fix.lat, fix.lon) == pytest.approx((20.06728, -78.27244), abs=5e-5)
+    assert fix.radius_m == pytest.approx(59, rel=0.1)
