@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/cellfix demo --port $(PORT)
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

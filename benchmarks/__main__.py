@@ -12,12 +12,13 @@ from benchmarks.bench import Bench
 from tests.postgres import find_bin
 
 PARTS = ("locate", "start", "upload", "formats", "scale", "browsing", "soak")
+ON_REQUEST = ("accuracy",)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks", formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     add = parser.add_argument
-    add("parts", nargs="*", metavar="PART", default=PARTS, help="the parts to run")
+    add("parts", nargs="*", metavar="PART", default=PARTS, help="the parts to run; with --datasets, also accuracy")
     add("--datasets", type=Path, metavar="FOLDER", help="real surveys: folders with train.csv.gz and test.csv.gz")
     add("--surveys", nargs="+", metavar="NAME", default=Bench.surveys, help="which folders of --datasets to use")
     add("--databases", nargs="+", choices=Bench.databases, default=Bench.databases, help="for the parts that store")
@@ -29,8 +30,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--soak-s", type=int, default=Bench.soak_s, help="the length of the sustained load")
     add("--folder", type=Path, help="keep the trained sites here, and reuse those that it has")
     arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(PARTS):
-        parser.error(f"no such part: {', '.join(sorted(unknown))}. The parts are {', '.join(PARTS)}.")
+    if unknown := set(arguments.parts) - {*PARTS, *ON_REQUEST}:
+        parser.error(f"no such part: {', '.join(sorted(unknown))}. The parts are {', '.join(PARTS + ON_REQUEST)}.")
     if platform.system() != "Linux" or not shutil.which("wrk"):
         parser.error("the benchmarks need Linux and wrk (apt install wrk).")
     if "postgresql" in arguments.databases and not find_bin():

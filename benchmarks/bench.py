@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from models.options import Effort
 from tests.postgres import Postgres
 from tests.processes import Deployment
 
@@ -23,7 +24,7 @@ class Bench:
     surveys: Sequence[str] = ("dortmund-suburban", "jiading")
     databases: Sequence[str] = ("sqlite", "postgresql")
     scales: Sequence[int] = (1, 10, 100)
-    effort: str = "normal"
+    effort: Effort = "normal"
     readings: int = 1_000_000
     rounds: int = 3
     load_s: int = 5

@@ -40,11 +40,13 @@ def simulated(scale: int) -> Site:
 
 
 def real(folder: Path) -> Site:
-    def later() -> Tracks:
-        survey = read_survey(folder / "test.csv.gz")
-        return to_tracks(survey.scans, survey.readings)
+    survey, later = folder / "train.csv.gz", folder / "test.csv.gz"
+    return Site(folder.name, lambda: [survey.read_bytes()], lambda: read_tracks(later))
 
-    return Site(folder.name, lambda: [(folder / "train.csv.gz").read_bytes()], later)
+
+def read_tracks(file: Path) -> Tracks:
+    survey = read_survey(file)
+    return to_tracks(survey.scans, survey.readings)
 
 
 def small_sites(bench: Bench) -> list[Site]:

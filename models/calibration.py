@@ -5,7 +5,7 @@ from scipy.special import ndtri
 from sklearn.linear_model import QuantileRegressor
 
 from models.arrays import Floats
-from models.estimates import estimate
+from models.estimates import EXPECTED_ERROR, estimate
 from models.localizers import Scores
 from models.radius import FLOOR_M, RadiusRule, log_error_scale
 
@@ -21,7 +21,8 @@ def calibrate(trials: list[tuple[Scores, Floats]]) -> RadiusRule:
 
     scale = signs.std(axis=0) + 1e-3
     penalty = 0.003 + 3 / len(trials)  # Few trials support few weights.
-    fits = [QuantileRegressor(quantile=share, alpha=penalty).fit(signs / scale, log_error) for share in (0.5, 0.9)]
+    excess = log_error - signs[:, EXPECTED_ERROR]
+    fits = [QuantileRegressor(quantile=share, alpha=penalty).fit(signs / scale, excess) for share in (0.5, 0.9)]
     weights = np.array([[*fit.coef_ / scale, fit.intercept_] for fit in fits])
     rule = RadiusRule(signs.min(axis=0), signs.max(axis=0), weights, CONFIDENCES, CONFIDENCES)
 

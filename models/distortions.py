@@ -6,7 +6,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.cells import CellTable
-from models.image import ROLE, RSRP_PLANE, RSRQ_PLANE, RSSI_PLANE, Image, draw
+from models.image import ROLE, RSRP_PLANE, RSSI_PLANE, Image, draw
 from models.scans import Tracks, Window
 from models.survey import Survey
 from models.windows import WINDOW_SCANS
@@ -23,6 +23,7 @@ FEWER_LEVELS = 0.05
 
 GAIN_DB = 5.0
 OUTAGE_SHARE = 0.2
+PLANE_LOSS = np.array([0, 0.3, 0.7, 0.7, 0.7, 0.7])  # The chance that each of PLANES is missing, with fewer levels.
 
 
 def distorted_images(survey: Survey, count: int, random: np.random.Generator) -> Iterator[tuple[Image, Floats]]:
@@ -62,7 +63,7 @@ def _distorted(
     if random.random() < OUTAGE:
         pixels[:, random.random(len(image.cells)) < OUTAGE_SHARE] = np.nan
     if random.random() < FEWER_LEVELS:
-        pixels[:, :, RSRQ_PLANE + np.flatnonzero(random.random(pixels.shape[2] - RSRQ_PLANE) < 0.7)] = np.nan
+        pixels[:, :, random.random(len(PLANE_LOSS)) < PLANE_LOSS] = np.nan
     if random.random() < TRACKER and len(image.cells):
         image = _as_tracker(image, random.uniform(5, 20))
     heard = ~np.isnan(image.pixels[:, :, ROLE]).all(axis=0)

@@ -13,6 +13,7 @@ from models.ranking import smallest
 SOFTENING_M = 5.0  # Each candidate stands for a small area, not a point.
 ERROR_CAP_M = 500.0
 SPREAD_SHARES = (0.5, 0.8, 0.95)
+EXPECTED_ERROR = len(SPREAD_SHARES)  # Among the signs, the log of the fine localizer's own expected error.
 
 
 @compiled

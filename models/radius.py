@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from models.arrays import Floats
 from models.compiled import compiled
+from models.estimates import EXPECTED_ERROR
 
 FLOOR_M = 3.0  # Errors are fitted as log(error + FLOOR_M): below it they are the survey's own GPS noise.
 MIN_GAP = 0.25  # The 90% radius is at least e^0.25 = 1.28 times the median one.
@@ -33,7 +34,9 @@ def radius_m(rule: RadiusRule, signs: Floats, confidence: float) -> float:
 
 @compiled
 def log_error_scale(rule: RadiusRule, signs: Floats) -> tuple[float, float]:
-    median, upper = rule.weights[0, -1], rule.weights[1, -1]
+    # The fits only correct the expected error, so a window vaguer than any in calibration still gets a wider radius.
+    expected = max(signs[EXPECTED_ERROR], rule.low[EXPECTED_ERROR])
+    median, upper = expected + rule.weights[0, -1], expected + rule.weights[1, -1]
     for index in range(len(signs)):
         sign = min(max(signs[index], rule.low[index]), rule.high[index])
         median += rule.weights[0, index] * sign

@@ -10,6 +10,14 @@ from tests.postgres import Postgres, find_bin
 from tests.processes import Deployment, wait_until
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under `make test`, one process has the shared servers and the other the rest, so that neither starts both."""
+    for item in items:
+        is_apart = "server" not in item.fixturenames and item.path.parent.name in ("faults", "paper", "science")
+        item.add_marker(pytest.mark.xdist_group("apart" if is_apart else "served"))
+
+
 @pytest.fixture(scope="session")
 def postgres_installed():
     if find_bin() is None:

@@ -62,7 +62,10 @@ def test_an_api_killed_during_an_upload_leaves_all_of_the_survey_or_none(cluster
     with half_stored(cluster, api, site, large) as ((child,), reply):  # Only the API goes.
         api.stop(signal.SIGKILL)
     wait_until(lambda: has_ended(child))
-    assert cluster.rows() == (len(large), len(large.readings))
+    whole = len(large), len(large.readings)
+    assert cluster.rows() in {(0, 0), whole}
+    upload(cluster.client, site, large)
+    assert cluster.rows() == whole
     (stored,) = cluster.client.get("/surveys", params={"site": site}).json()["items"]
     assert stored["scans"] == len(large)
 
