@@ -17,9 +17,11 @@ from app.formats.errors import UnreadableError
 from app.formats.limits import MAX_CELLS_IN_SCAN
 from app.formats.modems import MAX_REPLY_CHARS, read_reply
 from models.arrays import Floats, Ints
-from models.scans import FIELDS, Window
+from models.scans import EARFCN, ECI, FIELDS, PCI, RSRP, RSSI, Window
 
 Whole = Annotated[int, Field(ge=-(2**63), le=2**63)]
+# The parts of one scan give a cell one level. With this many a cell on average, they are separate scans.
+LEVELS_OF_SEPARATE_SCANS = 2
 
 
 @with_config(ConfigDict(extra="allow"))
@@ -79,7 +81,7 @@ _pack_row = struct.Struct(f"{_WIDTH}d").pack
 def to_window(scans: list[Scan]) -> tuple[Window, list[str]]:
     """The window, oldest scan first, and what was left out of it. Raises UnreadableError if no cell is usable."""
     warnings: list[str] = []
-    cells = [_cells_of(scan, index) if "modem" in scan else scan.get("cells", ()) for index, scan in enumerate(scans)]
+    cells = _cells_of(scans, warnings)
     return _window(_to_array(cells, warnings), list(map(len, cells)), [scan.get("time") for scan in scans], warnings)
 
 
@@ -108,8 +110,12 @@ def _window(
     time_s, scan = _times_s(times, warnings), given
     if np.count_nonzero(time_s[1:] <= time_s[:-1]):
         time_s, rank = np.unique(time_s, return_inverse=True)  # scans that share a time are one scan
-        order = np.argsort(rank[given], kind="stable")
-        values, scan = values[order], rank[given][order]
+        if _is_clock_coarse(time_s, rank, given, values):
+            warnings.append("The times do not tell the scans apart, so they were ignored and the scans taken in order.")
+            time_s = np.full(len(counts), nan)
+        else:
+            order = np.argsort(rank[given], kind="stable")
+            values, scan = values[order], rank[given][order]
     if (repeats := rules.merge_repeats(values, scan)).size:
         values, scan = np.delete(values, repeats, axis=0), np.delete(scan, repeats)
     if rules.drop_false_rssi(values, np.zeros(len(values), np.int64)):
@@ -117,11 +123,29 @@ def _window(
     return _without_empty_scans(time_s, scan, values, warnings), warnings
 
 
-def _cells_of(scan: Scan, index: int) -> list[Any]:
-    try:
-        return [*scan.get("cells", ()), *(read_reply(reply) if (reply := scan["modem"]) is not None else ())]
-    except UnreadableError as error:
-        raise UnreadableError(f"scans[{index}].modem: {error}") from None
+def _cells_of(scans: list[Scan], warnings: list[str]) -> list[Any]:
+    """A modem says ERROR now and then. That spoils one scan, not every window that holds it."""
+    cells = [scan.get("cells", []) for scan in scans]
+    faults = []
+    for index, scan in enumerate(scans):
+        if (reply := scan.get("modem")) is not None:
+            try:
+                cells[index] = [*cells[index], *read_reply(reply)]  # type: ignore[list-item]
+            except UnreadableError as error:
+                faults.append(f"scans[{index}].modem: {error}")
+    if faults:
+        warnings.append(f"Left out {len(faults)} of the modem's replies, first {faults[0]}")
+    return cells
+
+
+def _is_clock_coarse(time_s: Floats, rank: Ints, given: Ints, values: Floats) -> bool:
+    """Whether the clock stands still or counts minutes, so that scans from different places share a time."""
+    if len(time_s) == len(rank) or (len(time_s) > 1 and np.count_nonzero(time_s % 60)):
+        return False
+    level = np.where(np.isnan(values[:, RSRP]), values[:, RSSI], values[:, RSRP])
+    heard = np.nan_to_num(np.c_[rank[given], values[:, [EARFCN, PCI, ECI]], level][~np.isnan(level)], nan=-1)
+    levels = np.unique(heard, axis=0)
+    return len(levels) >= LEVELS_OF_SEPARATE_SCANS * len(np.unique(levels[:, :-1], axis=0)) > 0
 
 
 def _to_array(cells: list[Any], warnings: list[str]) -> Floats:

@@ -165,6 +165,27 @@ def test_a_window_keeps_its_order_when_only_some_scans_have_times():
     assert "Only some scans have a time" in warnings[0]
 
 
+@pytest.mark.parametrize("times", [[12] * 6, [0, 0, 0, 60, 60, 60]], ids=["stopped", "minutes"])
+def test_a_clock_that_does_not_tell_scans_apart_is_ignored(times):
+    levels = [-100, -96, -92, -88, -84, -80]
+    scans = [{"time": time, "cells": [GOOD | {"rsrp": rsrp}]} for time, rsrp in zip(times, levels, strict=True)]
+    window, warnings = window_of(scans)
+    assert [cell["rsrp"] for cell in cells_of(window.readings)] == levels
+    assert window.start.tolist() == list(range(7))
+    assert "times do not tell the scans apart" in warnings[0]
+
+
+def test_a_scan_sent_several_times_is_one_scan():
+    window, warnings = window_of([{"time": TIME, "cells": [GOOD]}] * 4)
+    assert (window.time_s.tolist(), cells_of(window.readings), warnings) == ([1778752800], [GOOD], [])
+
+
+def test_an_unreadable_modem_reply_spoils_only_its_own_scan():
+    window, warnings = window_of([{"modem": "ERROR"}, {"cells": [GOOD]}])
+    assert cells_of(window.readings) == [GOOD]
+    assert "Left out 1 of the modem's replies, first scans[0].modem: Expected a reply" in warnings[0]
+
+
 def test_empty_scans_are_dropped_and_an_empty_newest_one_is_reported():
     window, warnings = window_of([{"cells": []}, {"cells": [GOOD]}, {"cells": []}])
     assert window.start.tolist() == [0, 1]
