@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.database import Database
 from app.formats.errors import NoScansError
+from app.formats.reading import MAX_WARNINGS
 from app.formats.recordings import NAMED_GAP_S
 from app.monitoring.logs import log
 from app.sites.store import lock_site
@@ -24,7 +25,7 @@ MAX_FOLDED_SCANS = 5_000  # then a new survey begins, so that a batch costs the 
 def store_batch(database: Database, path: Path, site: str, device: str) -> None:
     """`device` names both the survey and the track."""
     try:
-        loaded, is_new = load_survey(database, path, site, device, format="geosubmit", track=device)
+        loaded, is_new = load_survey(database, path, site, device, format="geosubmit", track=device, strict=False)
     except NoScansError:  # Wi-Fi alone, say. A refusal would make the app send it again for ever.
         log.info("a geosubmit batch held no LTE scan with a position")
         return
@@ -70,6 +71,7 @@ def _fold(session: Session, batch: Survey, survey: Survey) -> None:
     survey.flagged = {flag: count for flag, count in (flags + Counter(survey.flagged)).items() if flag}
     survey.skipped = dict(Counter(survey.skipped) + Counter(batch.skipped))
     survey.skipped_lines = batch.skipped_lines | survey.skipped_lines
+    survey.warnings = list(dict.fromkeys(survey.warnings + batch.warnings))[:MAX_WARNINGS]
     cells = sa.select(Reading.earfcn, Reading.pci, sa.case((Reading.pci.is_(None), Reading.eci))).distinct()
     cells = cells.join(SurveyRun, Reading.scan_id.between(SurveyRun.first_scan_id, SurveyRun.last_scan_id))
     survey.cells = len(session.execute(cells.where(SurveyRun.survey_id == survey.id)).all())

@@ -29,6 +29,7 @@ class _Request:
     columns: Mapping[str, str]
     clock: Clock
     positions: bool
+    strict: bool
 
 
 def read_survey(
@@ -39,11 +40,13 @@ def read_survey(
     columns: Mapping[str, str] | None = None,
     positions: bool = True,
     track: str | None = None,
+    strict: bool = True,
 ) -> ParsedSurvey:
     """Raises UnreadableError or TooLargeError, and nothing else, whatever the file holds.
 
     `columns` maps our names to a table's headers. `positions=False` keeps the scans that have no fix. `track` names
-    the scans that the file puts in none.
+    the scans that the file puts in none. `strict=False` is for JSON that its sender cannot correct: bad values are
+    dropped however many they are.
     """
     mapping = dict(columns or {})
     clock = Clock(timezone, mapping.pop("date_order", None))
@@ -53,7 +56,7 @@ def read_survey(
     formats: dict[str, None] = {}
     frames: list[pl.DataFrame] = []
     count = 0
-    for name, rows in _read_files(Path(path), _Request(format, mapping, clock, positions), warnings):
+    for name, rows in _read_files(Path(path), _Request(format, mapping, clock, positions, strict), warnings):
         formats[name] = None
         frames.append(
             rows.with_columns(pl.col("track").fill_null(pl.lit(track, pl.String)), file=pl.lit(len(frames), pl.UInt32))
@@ -104,7 +107,8 @@ def _json_format(records: Records, request: _Request) -> registry.Format[Records
 
 def _read_records(records: Records, request: _Request, warnings: list[str]) -> tuple[str, pl.DataFrame]:
     format = _json_format(records, request)
-    return format.name, to_rows(stack(map(format.read, records.batches())), request.clock, "record", warnings)
+    frame = stack(map(format.read, records.batches()))
+    return format.name, to_rows(frame, request.clock, "record", warnings, strict=request.strict)
 
 
 def _read_table(text: bytes, request: _Request, warnings: list[str]) -> tuple[str, pl.DataFrame]:

@@ -47,8 +47,8 @@ _ABSENT = {
 }
 
 
-def to_rows(frame: pl.DataFrame, clock: Clock, unit: str, warnings: list[str]) -> pl.DataFrame:
-    """`unit` is what the file's `line` counts: "line" or "record"."""
+def to_rows(frame: pl.DataFrame, clock: Clock, unit: str, warnings: list[str], *, strict: bool = True) -> pl.DataFrame:
+    """`unit` is what the file's `line` counts: "line" or "record". `strict` refuses a column that is mostly faults."""
     frame = frame.with_columns(pl.lit(None, kind).alias(name) for name, kind in _ABSENT.items() if name not in frame)
     radios = frame["radio"].drop_nulls().unique()
     others = [radio for radio in radios if radio.strip().lower() not in MISSING and not rules.is_lte(radio[:32])]
@@ -61,7 +61,8 @@ def to_rows(frame: pl.DataFrame, clock: Clock, unit: str, warnings: list[str]) -
     def complain(name: str, rows: pl.Series, fault: str, good: int) -> None:
         """A few faults are dropped with a warning. An essential column that is mostly faults is in another unit."""
         where = f"{unit.capitalize()} {lines[rows[0]]}: {fault}"
-        if name in _ESSENTIAL and len(rows) > good and (name not in ("rssi", "signal", "asu") or "rsrp" not in frame):
+        is_essential = name in _ESSENTIAL and (name not in ("rssi", "signal", "asu") or "rsrp" not in frame)
+        if strict and is_essential and len(rows) > good:
             raise UnreadableError(f"{where}, like most of that column. Convert it, or name another with `columns`.")
         warnings.append(f"{where}. Ignored {len(rows):,} such {'value' if len(rows) == 1 else 'values'}.")
 
@@ -84,7 +85,7 @@ def to_rows(frame: pl.DataFrame, clock: Clock, unit: str, warnings: list[str]) -
         complain(bad.column, pl.Series(bad.rows), str(bad), int(good))
 
     time, bad_time = to_milliseconds(frame["time"], clock, warnings)
-    if len(rows := (bad_time & judged).arg_true()) > time.count():
+    if strict and len(rows := (bad_time & judged).arg_true()) > time.count():
         raise UnreadableError(
             f"{unit.capitalize()} {lines[rows[0]]}: the time {str(frame['time'][rows[0]])[:40]!r} is not a date with a "
             'time of day. Write it as 2026-05-04T10:00:00Z, or upload with columns={"time": ""} to do without times.'

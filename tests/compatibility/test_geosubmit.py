@@ -66,6 +66,17 @@ def test_a_batch_with_nothing_to_keep_is_accepted_and_stores_nothing(submit):
     assert submit([]) == submit([wifi]) == []
 
 
+def test_bad_values_do_not_make_an_app_send_its_batch_for_ever(submit):
+    good, *odd = reports(0, 4)
+    for report in odd:
+        report["cellTowers"] = [{"radioType": "lte", "cellId": 13828122, "signalStrength": 23}]
+    assert submit([good | {"timestamp": -1}]) == []
+    submit([good])
+    (survey,) = submit(odd)
+    assert (survey["scans"], survey["readings"]) == (4, 5)
+    assert "signal 23 is out of range" in survey["warnings"][0]
+
+
 @pytest.mark.parametrize("body", [b"", b"{}", b'{"items": [', b'{"items": 3}', b"time,lat,lon,pci\n1,51.5,7.4,7\n"])
 def test_anything_else_is_a_parse_error(client, site, body):
     reply = client.post("/v2/geosubmit", params={"site": site}, content=body)
