@@ -10,9 +10,9 @@ FROM python AS libraries
 COPY docker/requirements.txt /
 RUN pip install --no-deps --requirement /requirements.txt
 RUN useradd --uid 10001 --create-home cellfix && install --directory --owner cellfix --mode 700 /data
-# Scratch space only: with PostgreSQL, all that lasts is in the database.
+# Scratch space only: with PostgreSQL, all that lasts is in the database. Not the working folder: under
+# `docker compose run --user`, looking there for .env would fail.
 ENV CELLFIX_DATA_DIR=/data NUMBA_CACHE_DIR=/data/numba
-WORKDIR /data
 
 FROM libraries AS worker
 COPY docker/requirements-worker.txt /
