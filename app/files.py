@@ -11,6 +11,7 @@ from starlette.datastructures import UploadFile
 from starlette.responses import StreamingResponse
 
 from app import examples
+from app.formats.private import masked
 from app.problems import InvalidError
 from app.routing import LimitedRequest
 
@@ -53,7 +54,7 @@ async def received_file(request: Request) -> AsyncIterator[Upload]:
         part = form.get("file")
         if not isinstance(part, UploadFile):
             raise InvalidError("The form has no file in its field `file`. With curl, write `-F file=@survey.csv`.")
-        filename = "".join(filter(str.isprintable, part.filename or ""))[:255] or None
+        filename = masked("".join(filter(str.isprintable, part.filename or "")))[:255] or None
         yield Upload(part.file, filename, {name: text for name, text in form.items() if isinstance(text, str)})
 
 

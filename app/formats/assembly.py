@@ -77,13 +77,14 @@ def assemble(format: str, rows: pl.DataFrame, warnings: list[str], *, positions:
 
 
 def _without_coarse_times(rows: pl.DataFrame, warnings: list[str]) -> pl.DataFrame:
-    """A spreadsheet rounds times to the minute, or to 1.71775E+12. The order of the rows then says more."""
-    if rows["time"].count() and (rows["time"] % 60_000 == 0).all() | (rows["time"] % 10**6 == 0).all():
+    """A spreadsheet rounds times to the minute or to 1.71775E+12, or a clock stops. The rows' order then says more."""
+    time = rows["time"]
+    if time.count() and (time.min() == time.max() or (time % 60_000 == 0).all() or (time % 10**6 == 0).all()):
         timed = rows.drop_nulls("time")
         if timed.n_unique(["track", "time", "lat", "lon"]) >= 3 * timed.n_unique(["track", "time"]):
             warnings.append(
-                "The times are rounded too far to tell scans apart, as a spreadsheet does, so the order of the rows "
-                "was used instead. The app's own export gives a better model."
+                "The times are all one, or rounded too far to tell scans apart, as a spreadsheet does, so the order "
+                "of the rows was used instead. The app's own export gives a better model."
             )
             return rows.with_columns(time=pl.lit(None, pl.Int64))
     return rows

@@ -12,6 +12,7 @@ from app.formats.assembly import ParsedSurvey, assemble
 from app.formats.containers import Unpacker, to_utf8
 from app.formats.errors import TooLargeError, UnreadableError, UnrecognisedError
 from app.formats.limits import MAX_LOGS_IN_ZIP, check_rows
+from app.formats.private import masked
 from app.formats.records import Records, find_records
 from app.formats.rows import stack, to_rows
 from app.formats.table import Table, candidates
@@ -63,7 +64,7 @@ def read_survey(
         )
         check_rows(count := count + len(rows))
     survey = assemble("+".join(formats), pl.concat(frames), warnings, positions=positions)
-    return replace(survey, warnings=survey.warnings[:MAX_WARNINGS])
+    return replace(survey, warnings=list(map(masked, survey.warnings[:MAX_WARNINGS])))
 
 
 def _read_files(path: Path, request: _Request, warnings: list[str]) -> Iterator[tuple[str, pl.DataFrame]]:

@@ -13,6 +13,7 @@ import polars as pl
 from app.formats import values as rules
 from app.formats.errors import UnreadableError
 from app.formats.limits import check_rows
+from app.formats.private import PRIVATE_NUMBER
 from app.formats.spellings import MISSING, to_flags, to_numbers
 from app.formats.times import Clock, to_milliseconds
 
@@ -32,9 +33,6 @@ REASONS = {
 }
 Reason = pl.Enum(list(REASONS))
 MAX_TRACK_CHARS = 200
-_PRIVATE = (
-    r"(^|\D)\d{15}($|\D)|^\+\d[\d ]{8,}$|^(\d{1,3}\.){3}\d{1,3}$"  # an IMEI or IMSI, a phone number, an IP address
-)
 _POSITION = ("lat", "lon", "accuracy")
 _ESSENTIAL = ("lat", "lon", "pci", "eci", "rsrp", "rssi", "signal", "asu")
 _ABSENT = {
@@ -144,5 +142,5 @@ def _track_names(text: pl.Series) -> pl.Series:
         .str.strip_chars()
     )
     names = text.filter(runs.diff().fill_null(1) > 0).to_frame().select(pl.when(name != "").then(name))
-    private = pl.when(pl.first().str.contains(_PRIVATE)).then(pl.first())
+    private = pl.when(pl.first().str.contains(PRIVATE_NUMBER)).then(pl.first())
     return names.select(pl.format("device {}", private.rank("dense")).fill_null(pl.first())).to_series().gather(runs)

@@ -18,6 +18,8 @@ _CLOCK = (
 _DATE = r"^(?<a>\d{1,4}|[a-z]{3})(?<mark>[-/.,\s]+)(?<b>\d\d?|[a-z]{3})[-/.,\s]+(?<c>\d{4}|\d\d?)\.?"
 _GROUPED = r"^\d{1,3}([.,\s]\d{3}){3,}$"
 _LAST_MS = 7_258_118_400_000  # the year 2200
+_BEFORE_LTE_S = 1e9  # the year 2001
+_UPTIME_STEP_MS = 100
 _DAY_MS = 86_400_000
 _SPREADSHEET_EPOCH_DAYS = 25_569
 
@@ -64,6 +66,11 @@ def _from_numbers(text: pl.Series, clock: Clock, warnings: list[str]) -> pl.Seri
     if count.null_count() < len(count) and count.is_between(36_526, 73_050).all() and (step or 0) < 0.01:  # type: ignore[operator]
         local = ((count - _SPREADSHEET_EPOCH_DAYS) * _DAY_MS).round().cast(pl.Int64)
         return _from_local(local, clock, warnings)
+    if (step or 0) >= _UPTIME_STEP_MS and (count < _BEFORE_LTE_S).all():  # type: ignore[operator]
+        warnings.append(
+            "The times are small numbers, far apart, and were read as seconds. If they count milliseconds since the "
+            "device started, divide them by 1000."
+        )
     scale = pl.when(count < 1e11).then(1e3).when(count < 1e14).then(1.0).when(count < 1e17).then(1e-3).otherwise(1e-6)
     return pl.select((scale * count).round().cast(pl.Int64, strict=False)).to_series()
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+import zipfile
 from datetime import timedelta
 
 import polars as pl
@@ -192,9 +193,38 @@ def test_devices_in_one_table_stay_apart_without_their_imeis(read):
     assert survey.scans["track"].to_list() == ["device 1", "device 1", "device 2", "device 2"]
 
 
-@pytest.mark.parametrize("private", ["490154203237518", "imei-490154203237518", "+49 151 0000000", "192.0.2.1"])
+IMEIS = ["490154203237518", "imei-490154203237518", "49-015420-323751-8", "4901542032375101"]
+ADDRESSES = ["+49 151 0000000", "+1 (555) 010-0000", "192.0.2.1", "tracker 192.0.2.1:5683", "2001:db8::1"]
+
+
+@pytest.mark.parametrize("private", IMEIS + ADDRESSES)
 def test_a_track_is_never_named_by_a_private_number(read, private):
     assert read(CLEAN.replace("\n1,", f"\n{private},")).scans["track"].unique().to_list() == ["device 1"]
+
+
+@pytest.mark.parametrize("name", ["20260504101500", "2026.05.04.10.15.00", "2026-05-04T10:15:00+02:00"])
+def test_a_track_may_be_named_by_its_time(read, name):
+    assert read(CLEAN.replace("\n1,", f"\n{name},")).scans["track"].unique().to_list() == [name]
+
+
+def test_a_warning_quotes_no_private_number(read):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("490154203237518.csv", "lat,lon,pci,rsrp\n51.5,7.4,7,-90\n51.5,7.4,8,192.0.2.1\n")
+    (warning,) = read(packed.getvalue()).warnings
+    assert warning.startswith("***.csv: Line 3: rsrp '***' cannot be read")
+
+
+def test_milliseconds_since_a_device_started_are_not_silently_seconds(read):
+    def warnings(step):
+        return read("time,lat,lon,pci\n" + "".join(f"{5000 + n * step},51.5,7.4,7\n" for n in range(4))).warnings
+
+    assert warnings(1) == []
+    assert "divide them by 1000" in warnings(1000)[0]
+
+
+def test_a_clock_that_stands_still_leaves_the_scans_in_order(read):
+    survey = read("time,lat,lon,pci\n" + "".join(f"1980-01-06T00:00:12Z,51.500{n},7.4,7\n" for n in range(3)))
+    assert survey.scans.select("time", "lat").rows() == [(None, 51.5), (None, 51.5001), (None, 51.5002)]
 
 
 def test_a_column_of_radio_types_and_a_bare_sector_are_known_by_their_values(read):

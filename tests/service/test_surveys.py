@@ -80,6 +80,11 @@ def test_options_may_come_as_fields_of_the_form(client, site):
     assert (reply["site"], reply["name"], reply["first_time"]) == (site, "walk.csv", "2026-05-04T10:00:00Z")
 
 
+def test_an_imei_in_a_files_name_is_not_stored(client, site):
+    file = "walk-490154203237518.csv", b"lat,lon,pci\n51.49,7.41,452\n"
+    assert client.post("/surveys", params={"site": site}, files={"file": file}).json()["name"] == "walk-***.csv"
+
+
 def test_overlapping_exports_count_once_and_form_one_track(upload, stored, client, site):
     upload(part(20, 60, 2))
     whole = csv_bytes(WALK).replace(b"\n%d," % WALK.track[0], b"\nanother name,")
