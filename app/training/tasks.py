@@ -33,9 +33,15 @@ def stage_shares(database: Database, report: Report) -> dict[str, float]:
 
 def copy_scans(database: Database, report: Report, job_id: str) -> bytes:
     with database.read() as session:
-        tracks = site_tracks(session, session.get_one(Job, job_id).site)
+        site = session.scalars(sa.select(Site).join(Job).where(Job.id == job_id)).one()
+        tracks = site_tracks(session, site.name)
+    if not site.scans:
+        raise UntrainableError("The site has no scans. Upload a survey to it.")
     if not len(tracks):
-        raise UntrainableError("The site has no scan that training can use. Upload a survey to it.")
+        raise UntrainableError(
+            f"All {site.scans:,} of the site's scans are flagged as doubtful, and training leaves those out. "
+            "Each survey's `flagged` says why. Survey again, with a good fix."
+        )
     file = io.BytesIO()
     np.savez_compressed(file, **{field.name: getattr(tracks, field.name) for field in fields(Tracks)})
     return file.getvalue()

@@ -23,6 +23,11 @@ def test_a_finished_job_cannot_be_cancelled(client, trained):
     assert client.get(f"/train/{trained['id']}").json() == trained
 
 
+def test_a_job_says_when_every_scan_is_flagged(client, site):
+    client.post("/surveys", params={"site": site}, content="lat,lon,pci,accuracy\n51.5,7.4,7,900\n51.6,7.4,7,900\n")
+    assert "All 2 of the site's scans are flagged" in Watched(client, site).ended("failed")["error"]
+
+
 def test_a_job_fails_with_a_plain_reason(client, site, survey):
     first = upload(client, site, survey.select([0, 1]))
     too_little = Watched(client, site).ended("failed")
