@@ -55,7 +55,12 @@ def evaluate(
     with connect(url, key) as client, output.progress() as bars:
         bars.add_task("Scoring", total=None, detail="")
         scores = client.evaluate(chosen_model(client, site, model), file, **reading)
-    return output.as_json(scores) if as_json else reports.show_errors(scores, scores["windows"], "window")
+    if as_json:
+        output.as_json(scores)
+    if scores["refused_share"] == 1:
+        remote.fail("Every window was refused. Is the file from the model's site?", Exit.NOT_FOUND)
+    if not as_json:
+        reports.show_errors(scores, scores["windows"], "window")
 
 
 @group.command("list")

@@ -38,6 +38,8 @@ def locate(
         remote.fail("End --output with .csv, .geojson or .gpx, or give --as.", Exit.USAGE)
     if to and to.exists() and to.samefile(file):
         remote.fail("--output would overwrite the log itself.", Exit.USAGE)
+    if to and not to.parent.is_dir():  # Said now, not after a long log is located.
+        remote.fail(f"There is no folder {to.parent}.", Exit.FAILED)
     reading = remote.file_options(format, timezone, columns)
     with connect(url, key) as client:
         with output.progress() as bars:

@@ -13,6 +13,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from app.cli.wording import for_command_line
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -20,7 +22,8 @@ results = Console(highlight=False, markup=False, emoji=False, width=1000)
 notes = Console(highlight=False, markup=False, emoji=False, stderr=True)
 
 MISSING = "-"
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # A file's text must not drive the terminal.
+# A file's text must not drive the terminal, nor turn the rest of its line round.
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"-|-?[\d,.]+( k?m|%)?")
 
 
@@ -37,11 +40,11 @@ def note(text: str, style: str = "") -> None:
 
 
 def warn(text: str) -> None:
-    note(f"Warning: {text}", "yellow")
+    note(f"Warning: {for_command_line(text)}", "yellow")
 
 
 def complain(text: str) -> None:
-    note(f"Error: {text}", "red")
+    note(f"Error: {for_command_line(text)}", "red")
 
 
 def as_json(content: Any) -> None:

@@ -118,4 +118,4 @@ def chosen_site(client: "Client", site: str | None) -> str:
 
 def confirm(question: str, yes: bool) -> None:
     if not yes:
-        typer.confirm(question, abort=True, err=True)
+        typer.confirm(output.plain(question).plain, abort=True, err=True)

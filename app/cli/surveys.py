@@ -78,15 +78,26 @@ def describe(survey: "FileSummary", title: str) -> None:
     elif known := survey["scans"] - survey["new_scans"]:
         output.say(f"  Earlier surveys already had {plural(known, 'scan')}")
     for reason, rows in survey["skipped"].items():
-        lines = ", ".join(map(str, survey["skipped_lines"].get(reason, ())))
-        output.say(f"  Skipped {plural(rows, 'row')}: {reason.replace('_', ' ')}" + (lines and f" (lines {lines})"))
+        lines = _some_lines(survey["skipped_lines"].get(reason, []), rows)
+        output.say(f"  Skipped {plural(rows, 'row')}: {reason.replace('_', ' ')}{lines}")
     for reason, scans in survey["flagged"].items():
         output.say(f"  Flagged {plural(scans, 'scan')}: {reason.replace('_', ' ')}")
     for warning in survey["warnings"]:
         output.warn(warning)
     if isinstance(preview := survey.get("preview"), list) and preview:
         heads = [head for head in preview[0] if any(row[head] is not None for row in preview)]
-        output.table(heads, ([row[head] if row[head] is None else str(row[head]) for head in heads] for row in preview))
+        output.table(heads, ([_previewed(row[head]) for head in heads] for row in preview))
+
+
+def _some_lines(lines: list[int], rows: int) -> str:
+    if not lines:
+        return ""
+    return f" (line{'s' if rows > 1 else ''} {', '.join(map(str, lines))}{', ...' if rows > len(lines) else ''})"
+
+
+def _previewed(value: object) -> str | None:
+    """As text, so that an id gets no thousands separator."""
+    return None if value is None else str(round(value, 6) if isinstance(value, float) else value)
 
 
 @group.command("list")

@@ -7,6 +7,7 @@ import typer
 from app.cli import output, remote, reports
 from app.cli.option_pairs import OptionPairs, named_options
 from app.cli.remote import Json, Key, OfSite, Site, Url, connect
+from app.cli.wording import STAGES
 from models.options import Effort, RecipeName
 
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ def follow(client: "Client", job: "Job") -> "Job":
         bar = bars.add_task("Training", total=1, detail="queued")
 
         def update(job: "Job") -> None:
-            stage = (job["stage"] or job["state"]).replace("_", " ")
+            name = job["stage"] or job["state"]
+            stage = STAGES.get(name, name)
             left = f", about {output.duration(job['eta_s'])} left" if job["eta_s"] else ""
             bars.update(bar, completed=job["progress"], detail=stage + left)
             if bars.disable and stage not in told:

@@ -63,6 +63,7 @@ def test_a_bad_file_does_not_stop_the_others_and_names_stay_text(cellfix, drive,
     (survey,) = json.loads(done.stdout)
     assert (survey["scans"], survey["is_new"]) == (80, True)
     assert "bad.csv: Found no column" in done.stderr
+    assert "--column lat=Y" in done.stderr
     assert "\x1b" not in done.stderr
     assert "uploaded before" in cellfix("upload", named, "--site", site).stdout
     assert cellfix("surveys", "--site", site).stdout.split("\n")[2].split()[:3] == [survey["id"], site, named.name]
@@ -71,6 +72,12 @@ def test_a_bad_file_does_not_stop_the_others_and_names_stay_text(cellfix, drive,
     assert len(pl.read_csv(cellfix("surveys", "export", survey["id"]).stdout_bytes)) == survey["readings"]
     cellfix("surveys", "delete", survey["id"], "--yes")
     cellfix("surveys", "show", survey["id"], code=5)
+
+
+@on_one_database
+def test_a_name_cannot_drive_the_terminal_from_a_question(cellfix, drive, site):
+    (survey,) = json.loads(cellfix("upload", drive, "--site", site, "--name", "a\x9b2J\u202eb", "--json").stdout)
+    assert "Delete a?2J?b, with" in cellfix("surveys", "delete", survey["id"], input="y\n").stderr
 
 
 @on_one_database
@@ -124,6 +131,8 @@ def test_reports_and_maps_of_a_model(cellfix, trained, drive):
     assert median in cellfix("models", "--site", "trained").stdout
     assert median in cellfix("jobs", "watch", trained["id"]).stdout
     assert "Measured on 80 windows" in cellfix("evaluate", drive, "--site", "trained").stdout
+    drive.write_text("lat,lon,earfcn,pci,rsrp\n51.5,7.4,9999,503,-90\n")
+    assert "Every window was refused" in cellfix("evaluate", drive, "--site", "trained", code=5).stderr
     assert len(json.loads(cellfix("map", "error", "--site", "trained").stdout)["features"]) == report["data"]["squares"]
 
 
