@@ -103,7 +103,9 @@ def test_from_a_sign_in_link_through_upload_training_and_report_to_a_position(pa
     (model,) = server.client.get("/models", params={"site": site}).json()["items"]
     shown_m = page.locator(".figures.large dd").first.inner_text().removesuffix(" m")
     assert float(shown_m) == pytest.approx(model["report"]["errors"]["fine"]["median_m"], abs=0.5)
-    expect(page.get_by_role("img", name="within each error").locator(".legendtext").last).to_have_text("WKNN baseline")
+    cdf = page.locator(".chart", has=page.get_by_role("img", name="within each error"))
+    expect(cdf.locator(".key")).to_have_text(["Fine", "Coarse", "WKNN baseline"])
+    expect(cdf.locator(".trace")).to_have_count(3)
     with page.expect_download() as download:
         click(page, "Download GeoJSON")
     assert len(json.loads(download.value.path().read_text())["features"]) == model["report"]["data"]["squares"]
@@ -166,6 +168,7 @@ def test_on_a_phone_a_key_signs_in_bad_files_are_explained_and_a_survey_is_delet
 
     drop(page, "Drop survey files here", "notes.csv", b"<b>bold</b>,other\n1,2\n")
     expect(page.locator("#panel .note.error")).to_contain_text("<b>bold</b>")
+    expect(page.locator("#panel .note.error")).to_contain_text("under Reading options")
     expect_refusal(page, 422)
     assert page.evaluate("[document.body, panel].every((box) => box.scrollWidth <= box.clientWidth)")
 

@@ -2,7 +2,16 @@
 
 export const $ = (selector) => document.querySelector(selector);
 
-const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+// One of these in a name would turn the rest of its sentence round.
+const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g;
+// The service's messages name the API's options. Here they are fields of the page.
+const FIELD_NAMES = { timezone: "a time zone under Reading options", columns: "Columns, under Reading options" };
+
+const present = (children) =>
+  children
+    .flat(Infinity)
+    .filter((child) => child || child === 0)
+    .map((child) => (typeof child === "string" ? child.replace(REORDERING, "?") : child));
 
 /** `h("p.note", {title: "…"}, "text", child)`. The properties are optional; false and null children are left out. */
 export function h(spec, ...children) {
@@ -23,11 +32,12 @@ export function fill(element, ...children) {
 }
 
 /** The service's messages put names in backticks. */
-export const note = (text, tone = "plain") =>
-  h(
-    `p.note.${tone}`,
-    text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", part) : part)),
-  );
+export function message(text) {
+  const named = (name) => (Object.hasOwn(FIELD_NAMES, name) ? FIELD_NAMES[name] : h("code", name));
+  return text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? named(part) : part));
+}
+
+export const note = (text, tone = "plain") => h(`p.note.${tone}`, message(text));
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const field = (label, control) => h("label.field", label, control);
 export const options = (pairs, chosen) =>

@@ -13,9 +13,12 @@ export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 export const duration = (s) => (s < 90 ? `${Math.max(1, Math.round(s))} s` : `${Math.round(s / 60)} min`);
 
+/** For a table whose head gives the unit. */
+export const bareMetres = (m) => (m == null ? MISSING : count(+m.toFixed(m < 10 ? 1 : 0)));
+
 export function metres(m) {
   if (m == null) return MISSING;
-  return m >= 1000 ? `${+(m / 1000).toFixed(1)} km` : `${+m.toFixed(m < 10 ? 1 : 0)} m`;
+  return m >= 1000 ? `${+(m / 1000).toFixed(1)} km` : `${bareMetres(m)} m`;
 }
 
 export function cellName({ pci, earfcn, eci }) {

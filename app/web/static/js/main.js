@@ -1,6 +1,6 @@
 // Signing in, the site picker and the tabs.
 import * as api from "./api.js";
-import { $, ask, field, fill, h, options, toast } from "./dom.js";
+import { $, ask, field, fill, h, message, options, toast } from "./dom.js";
 import { startMap } from "./map/map.js";
 import { emit, on, refresh, state } from "./state.js";
 import { toggleTheme } from "./theme.js";
@@ -32,7 +32,7 @@ async function newSite() {
 }
 
 function askForKey(error) {
-  fill($("#sign-in-error"), error?.message).hidden = !error;
+  fill($("#sign-in-error"), error && message(error.message)).hidden = !error;
   $("#sign-in").hidden = false;
   $("#sign-in").elements.key.focus();
 }

@@ -21,7 +21,7 @@ const LAYERS = {
   },
   coverage: {
     label: "Coverage",
-    title: "Tracks through each square",
+    title: "Tracks in each square",
     ramp: { property: "tracks", stops: [1, 2, 4, 8, 16], colours: COOL },
     hint: (p) => `${plural(p.tracks, "track")}, ${plural(p.scans, "scan")}\n${plural(p.cells, "cell")} heard`,
   },
@@ -43,7 +43,7 @@ const LAYERS = {
     label: "Survey next",
     title: "Where to survey next",
     ofModel: true,
-    keys: [["estimate", "Point at one for the reason"]],
+    keys: [["estimate", "Tap or hover for the reason"]],
     hint: (p) => capital(p.reason),
     none: "The model found no weak places.",
   },
@@ -63,7 +63,14 @@ export function chooseLayer(name) {
 
 /** While an answer is on the map, the tracks step back and the legend explains the answer. */
 export function setReplaying(value) {
+  if (value === replaying) return;
   replaying = value;
+  redraw();
+}
+
+/** Brings the site back into view, after a replay that may have led far from it. */
+export function reframe() {
+  fitted = null;
   redraw();
 }
 
@@ -117,7 +124,9 @@ async function redraw() {
     ]);
     if (draw !== latestDraw) return;
     const lit = name === "tracks" && !replaying;
-    restyle({ tracks: lit ? (state.surveyId ?? "all") : null, ramp: layer.ramp });
+    // One cell covers only part of the site, so the tracks show where that part lies.
+    const backdrop = !layer.ramp || (name === "signal" && $("#cell").value !== "");
+    restyle({ tracks: lit ? (state.surveyId ?? "all") : null, ramp: layer.ramp, backdrop });
     show("tracks", tracks, lit ? trackHint : null);
     if (name !== "tracks") show(layer.ramp ? "squares" : "marks", features, layer.hint);
     if (cells) offerCells(cells.cells);

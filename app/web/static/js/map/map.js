@@ -71,8 +71,11 @@ export function fit(features, maxZoom = 17.5) {
   const bounds = boundsOf(features);
   if (!bounds) return;
   withMap((map) => {
-    const margin = Math.min(70, map.getContainer().clientHeight / 6);
-    map.fitBounds(bounds, { padding: margin, maxZoom, animate: false });
+    // Clear of the layer bar above, and of the legend below.
+    const { clientWidth, clientHeight } = map.getContainer();
+    const side = Math.min(70, clientWidth / 8);
+    const [top, bottom] = [Math.min(70, clientHeight / 5), Math.min(130, clientHeight / 3.5)];
+    map.fitBounds(bounds, { padding: { top, bottom, left: side, right: side }, maxZoom, animate: false });
   });
 }
 

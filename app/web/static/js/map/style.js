@@ -1,4 +1,4 @@
-// How each source is drawn, bottom to top. A feature's `hint` is its tooltip.
+// How each source is drawn, bottom to top.
 import { colour, isDark } from "../theme.js";
 
 // How far each may be simplified, in pixels. Much more would drop whole squares.
@@ -7,8 +7,11 @@ export const SOURCES = { tracks: 0.8, squares: 0.05, marks: 0, replay: 0.4, answ
 const kind = (name) => ["==", ["get", "kind"], name];
 const byZoom = (far, near) => ["interpolate", ["linear"], ["zoom"], 12, far, 17, near];
 
-/** `tracks` is "all", a survey's id, or null to draw them as a backdrop; `ramp` colours squares by `ramp.property`. */
-export function styleLayers({ tracks, ramp }) {
+/**
+ * `tracks` says which are lit: "all", a survey's id, or null. With `backdrop`, the others are drawn faintly.
+ * `ramp` colours squares by `ramp.property`.
+ */
+export function styleLayers({ tracks, ramp, backdrop = true }) {
   const [accent, estimate, faint, surface] = ["accent", "estimate", "faint", "surface"].map(colour);
   const lit = tracks === "all" || ["in", tracks ?? "", ["get", "surveys"]];
   const graded = ramp ? gradient(ramp, faint) : faint;
@@ -21,8 +24,8 @@ export function styleLayers({ tracks, ramp }) {
   const line = (stroke, width, opacity = 1) => ({ "line-color": stroke, "line-width": width, "line-opacity": opacity });
   const isPoint = ["==", ["geometry-type"], "Point"];
   const layers = [
-    ["tracks", "line", !ramp && ["!", lit], line(faint, byZoom(1, 2), 0.7)],
-    ["tracks", "circle", !ramp && ["all", kind("track"), isPoint], dot(["case", lit, accent, faint], byZoom(1.5, 3))],
+    ["tracks", "line", backdrop && ["!", lit], line(faint, byZoom(1, 2), 0.7)],
+    ["tracks", "circle", backdrop && ["all", kind("track"), isPoint], dot(["case", lit, accent, faint], byZoom(1.5, 3))],
     ["tracks", "line", lit, line(accent, byZoom(1.5, 2.2), 0.6)],
     ["tracks", "circle", kind("start"), dot(accent, ["step", ["zoom"], 5, 10, 0])],
     ["tracks", "circle", ["all", kind("flagged"), lit], dot(colour("error"), 4, 1)],

@@ -2,7 +2,7 @@
 import * as api from "../api.js";
 import { button, dropZone, empty, field, fill, h, note, options } from "../dom.js";
 import { count, percent, shortId } from "../format.js";
-import { chooseLayer, setReplaying } from "../map/layers.js";
+import { chooseLayer, reframe, setReplaying } from "../map/layers.js";
 import { fit, keepInView, show } from "../map/map.js";
 import { on, pick, pickedModel, state } from "../state.js";
 import { answerHint, explain } from "./answer.js";
@@ -45,7 +45,7 @@ const form = h(
   "div.card",
   h("div.segments", switches),
   Object.values(sources),
-  h("div.pair", field("Model", model), field("Confidence", confidence)),
+  h("div.pair.uneven", field("Model", model), field("Confidence", confidence)),
 );
 const nothing = empty(
   "No model to try",
@@ -60,6 +60,9 @@ let drawn = { replay: [], answer: [] };
 let latest = 0;
 let repeat; // the last attempt, to run again with another model or confidence
 let modelId;
+let wasInView = false;
+
+const hasDrawn = () => drawn.replay.length + drawn.answer.length > 0;
 
 function chooseSource(name) {
   for (const [each, source] of Object.entries(sources)) source.hidden = each !== name;
@@ -70,6 +73,7 @@ function draw(changes) {
   drawn = { ...drawn, ...changes };
   show("replay", view.hidden ? [] : drawn.replay);
   show("answer", view.hidden ? [] : drawn.answer, answerHint);
+  setReplaying(!view.hidden && hasDrawn());
 }
 
 /** Clears the last attempt. The function returned tells whether this one is still the latest. */
@@ -156,6 +160,10 @@ async function replay(file, caveat) {
     draw({ replay: trackFeatures(scans) });
     fit(drawn.replay);
     await shown;
+    if (!isLatest()) return;
+    // Over a whole track, the squares and the radius would be too small to see.
+    const near = drawn.answer.filter(({ properties }) => properties.kind !== "square");
+    fit(near, 16);
     playback.scrollIntoView({ block: "start", behavior: "smooth" });
   } catch (error) {
     if (isLatest()) fill(playback, note(error.message, "error"));
@@ -182,7 +190,8 @@ chooseSource("Replay a file");
 on("site", () => begin());
 on("data pick", render);
 on("view", (name) => {
-  setReplaying(name === "locate");
   if (name === "locate") chooseLayer("tracks");
+  else if (hasDrawn() && wasInView) reframe();
+  wasInView = name === "locate";
   draw();
 });

@@ -60,6 +60,7 @@ function heading(model, { errors, data, options: { effort, square_m }, validatio
         "p.muted.small",
         `${model.recipe}, ${effort} · ${plural(data.scans, "scan")} · ${plural(data.cells, "cell")} · ${count(data.squares)} squares of ${square_m} m`,
       ),
+      h("p.muted.small", "Id ", h("code.id", model.id)),
     ),
     figures(
       [
@@ -114,7 +115,7 @@ function scoring(model, rival) {
         h("h3", file.name),
         errorChart(series),
         errorTable(series),
-        windowsNote(own.windows, own.refused_share),
+        windowsNote(own.windows, own.refused_share, series),
       );
     } catch (error) {
       fill(result, note(error.message, "error"));
@@ -152,7 +153,7 @@ async function render() {
         comparison(model),
         errorChart(series),
         errorTable(series),
-        windowsNote(report.validation.windows, report.refused_share),
+        windowsNote(report.validation.windows, report.refused_share, series),
         rival &&
           note(
             "Each model was measured on its own held-out tracks. To compare them on the same ones, score a file below.",

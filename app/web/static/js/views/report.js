@@ -1,16 +1,16 @@
 // Measured errors as a table and a chart. A series is {name, tone, dash, errors}, with `errors` as in a report.
 import { chartBox, draw } from "../charts.js";
 import { h, note, table } from "../dom.js";
-import { count, metres, percent } from "../format.js";
+import { bareMetres, metres, percent, plural } from "../format.js";
 
 export function errorTable(series) {
   if (!series.length) return note("Every window was refused, so there is no error to measure.", "warning");
   const row = ({ name, errors }) => [
     name,
-    ...["median_m", "mean_m", "p90_m", "p95_m"].map((key) => metres(errors[key])),
+    ...["median_m", "mean_m", "p90_m", "p95_m"].map((key) => bareMetres(errors[key])),
     percent(errors.square_accuracy),
   ];
-  return table(["", "Median", "Mean", "p90", "p95", "Square"], series.map(row));
+  return table(["Error, m", "Median", "Mean", "p90", "p95", "Square"], series.map(row));
 }
 
 export function errorChart(series) {
@@ -49,8 +49,13 @@ export const radiusTable = (radius) =>
     radius.map((r) => [percent(r.confidence), percent(r.coverage), metres(r.median_m)]),
   );
 
-export const windowsNote = (windows, refusedShare) =>
+export const windowsNote = (windows, refusedShare, series) =>
   h(
     "p.muted.small",
-    `${count(windows)} windows, ${percent(refusedShare)} refused. “Square” is how often the best square was the true one.`,
+    `${plural(windows, "window")}, ${percent(refusedShare)} refused.`,
+    series.length > 0 && [
+      " “Fine” is the model's answer, and “Coarse” its first step.",
+      series.some(({ name }) => name.startsWith("WKNN")) && " WKNN averages the surveyed scans that are most alike.",
+      " “Square” is how often the best square was the true one.",
+    ],
   );

@@ -65,7 +65,8 @@ const total = (counts) => Object.values(counts).reduce((sum, n) => sum + n, 0);
 function leftOut(summary, unit, counts, lines = {}) {
   const reason = (name) => [
     capital(words(name)),
-    lines[name] && h("div.muted.small", `Lines: ${lines[name].join(", ")}`),
+    lines[name] &&
+      h("div.muted.small", `Lines: ${lines[name].join(", ")}`, counts[name] > lines[name].length && ", …"),
   ];
   const rows = Object.entries(counts).map(([name, n]) => [reason(name), count(n)]);
   return rows.length > 0 && h("details", h("summary", summary), table(["Reason", unit], rows));

@@ -7,6 +7,13 @@ import { chooseLayer } from "../map/layers.js";
 import { on, pick, refresh, state, storedSite } from "../state.js";
 
 const POLL_MS = 700;
+const STAGES = {
+  scans: "Reading the scans",
+  validation: "Training without held-out tracks",
+  report: "Measuring on held-out tracks",
+  model: "Training on every track",
+  publish: "Storing the model",
+};
 const TONES = { running: "good", succeeded: "good", failed: "error" };
 
 const effort = h(
@@ -56,8 +63,9 @@ const nothing = empty(
 // The buttons outlive each update, or a click could land between two of them.
 const [status, outcome] = [h("div.stack"), h("div.stack")];
 const losses = chartBox("Training loss by step");
+const dotted = h("p.muted.small", "Dotted: the first run, without the held-out tracks.");
 const cancel = button("Cancel training", () => api.post(api.path`train/${job.id}/cancel`));
-const card = h("article.card", { hidden: true }, status, losses, outcome, cancel);
+const card = h("article.card", { hidden: true }, status, losses, dotted, outcome, cancel);
 const earlier = h("div.stack");
 
 export const view = h("section.stack", nothing, card, form, earlier);
@@ -108,7 +116,7 @@ function render() {
   card.hidden = !job;
   if (!job) return;
 
-  const stage = job.stage ? `Stage: ${words(job.stage)}` : "Waiting for a worker";
+  const stage = job.stage ? (STAGES[job.stage] ?? capital(words(job.stage))) : "Waiting for a worker";
   const left = job.eta_s != null && `, about ${duration(job.eta_s)} left`;
   fill(
     status,
@@ -142,24 +150,22 @@ function render() {
       ),
   );
   cancel.hidden = !isLive();
-  losses.hidden = !job.history.length;
-  draw(losses, lossLines(job.history), { title: "Step" }, { title: "Loss", hoverformat: ".3f" });
+  const lines = lossLines(job.history);
+  losses.hidden = !lines.length;
+  dotted.hidden = lines.every(({ dash }) => dash === "solid");
+  draw(losses, lines, { title: "Step" }, { title: "Loss", hoverformat: ".3f" });
 }
 
-/** A colour for each localizer. Its newest stage is solid, and an earlier one dotted. */
+/** A colour for each localizer. The newest stage is solid, and an earlier one dotted. */
 function lossLines(history) {
   return [...Map.groupBy(history, ({ stage, localizer }) => `${stage} ${localizer}`).values()].map((points) => {
     const [{ stage, localizer }] = points;
-    const isLatest = history.findLast((point) => point.localizer === localizer).stage === stage;
     return {
       name: capital(localizer),
-      legendgroup: localizer,
-      showlegend: isLatest,
-      hovertemplate: `%{y} (${stage})`,
       x: points.map(({ step }) => step),
       y: points.map(({ loss }) => loss),
       tone: { fine: "accent", coarse: "second" }[localizer] ?? "estimate",
-      dash: isLatest ? "solid" : "dot",
+      dash: stage === history.at(-1).stage ? "solid" : "dot",
     };
   });
 }
