@@ -68,7 +68,7 @@ def require_trainable(tracks: Tracks, square_m: float) -> None:
     """Raise UntrainableError, with what to do about it, unless the tracks can give a model."""
     if len(tracks) < MIN_SCANS:
         raise UntrainableError(
-            f"Too little data: the site has {len(tracks)} usable scans, and training needs at least {MIN_SCANS}. "
+            f"Too little data: training needs at least {MIN_SCANS} usable scans, and the site has {len(tracks)}. "
             "Flagged scans do not count. Upload a longer survey."
         )
     grid = Grid.around(tracks.lat, tracks.lon, square_m)

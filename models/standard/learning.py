@@ -1,6 +1,6 @@
 """Train the coarse localizer, and then the fine one on top of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +13,13 @@ from models.localizers import Scores
 from models.progress import Progress, span
 from models.standard.evidence import CANDIDATES, COLUMNS, JOURNEY_FEATURES, PIXEL_FEATURES, SQUARE_FEATURES, Evidence
 from models.standard.networks import Localizers
-from models.training import one_cycle
+from models.training import one_cycle, training_device
 
 BATCH = 64
 RATE = 5e-3
 DECAY = 0.3
 LABEL_M = 7.0  # The label is a bell this wide around the true position, or half a square if that is more.
 OFF_CANDIDATES_M = 60.0  # A window with no candidate this near the truth has nothing to teach.
-TRUSTS = (0.2, 0.4, 0.6, 0.8, 1.0)
 
 # A window, compared with a map that lacked its own track, and its true position.
 Example = tuple[Evidence, Floats]
@@ -40,26 +39,31 @@ class Batch(NamedTuple):
 
 
 def train_localizers(
-    halves: tuple[list[Example], list[Example]], square_m: float, epochs: int, device: torch.device, progress: Progress
+    halves: tuple[list[Example], list[Example]],
+    trusts: Sequence[float],
+    square_m: float,
+    epochs: int,
+    progress: Progress,
 ) -> tuple[Localizers, list[tuple[Scores, Floats]]]:
     """The localizers, and the scores that each half's examples got from localizers trained on the other half.
 
     On a route driven a few times the networks can add little to the filter, and may learn its accidents; over an
-    area they add much. Those scores settle how far to trust them.
+    area they add much. Those scores settle which of `trusts` to put in them.
     """
-    trials: dict[float, list[tuple[Scores, Floats]]] = {trust: [] for trust in TRUSTS}
+    device = training_device()
+    trials: dict[float, list[tuple[Scores, Floats]]] = {trust: [] for trust in trusts}
     for index, (taught, tried) in enumerate((halves, halves[::-1])):
         quiet = span(lambda fraction, _: progress(fraction, None), index / 4, (index + 1) / 4)
         localizers, batch = _train(_padded(taught, device), square_m, epochs, quiet), _padded(tried, device)
         coarse = _coarse_outputs(localizers, batch)
-        for trust in TRUSTS:
+        for trust in trusts:
             localizers.fine.trust.fill_(trust)
             trials[trust] += _scored(localizers, tried, batch, *coarse)
 
     def error_m(trust: float) -> float:
         return capped_mean_error_m((scores.xy, scores.fine, truth) for scores, truth in trials[trust])
 
-    best = min(TRUSTS, key=error_m)
+    best = min(trusts, key=error_m)
     localizers = _train(_padded(halves[0] + halves[1], device), square_m, epochs, span(progress, 0.5, 1))
     localizers.fine.trust.fill_(best)
     return localizers, trials[best]

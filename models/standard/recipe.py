@@ -22,7 +22,6 @@ from models.standard.rehearsal import Budget, Rehearsal
 from models.standard.sector_survey import find_sectors
 from models.standard.tuning import GAINS_DIFFER
 from models.survey import Survey
-from models.training import training_device
 
 BUDGETS = {
     "quick": Budget(folds=3, windows=800, smoother_steps=80, epochs=6),
@@ -31,6 +30,11 @@ BUDGETS = {
 }
 REHEARSAL_SCANS = 30_000  # The networks know no cell or square, so the middle of a large site is enough to teach them.
 MIN_EXAMPLES = 10
+TRUSTS = (0.2, 0.4, 0.6, 0.8, 1.0)  # In the networks; the filter has the rest.
+SURVEYED_ONCE = (
+    "Most of the ground was surveyed only once, so the model could not learn how signals differ between visits, and "
+    "its radius is a rough guide. A second pass improves both."
+)
 
 
 @contextmanager
@@ -66,7 +70,8 @@ def fit(survey: Survey, options: Options, progress: Progress) -> Fitted:
             "that the file's pci and eci columns hold the cells' identities."
         )
     square_m, epochs = survey.grid.square_m, options.epochs or budget.epochs
-    localizers, trials = train_localizers(halves, square_m, epochs, training_device(), span(learning, 0.45, 0.92))
+    trusts = TRUSTS if rehearsal.is_lifelike else TRUSTS[:1]
+    localizers, trials = train_localizers(halves, trusts, square_m, epochs, span(learning, 0.45, 0.92))
 
     mapper = Mapper(survey, sectors)
     parts: Parts = {
@@ -77,7 +82,8 @@ def fit(survey: Survey, options: Options, progress: Progress) -> Fitted:
         "tuning": json_part(tuned.tuning._asdict()),
         "square_m": np.array(square_m),
     }
-    return Fitted(parts, trials, [f"Held-out tracks showed that {departure}." for departure in tuned.departures])
+    notes = [f"Held-out tracks showed that {departure}." for departure in tuned.departures]
+    return Fitted(parts, trials, notes if rehearsal.is_lifelike else [SURVEYED_ONCE])
 
 
 def export_localizers(localizers: Localizers) -> bytes:

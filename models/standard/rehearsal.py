@@ -9,7 +9,7 @@ from models.distortions import distorted_images
 from models.estimates import capped_mean_error_m
 from models.image import Image
 from models.progress import Progress, span
-from models.splits import folds
+from models.splits import folds, is_surveyed_twice
 from models.standard.evidence import gather
 from models.standard.learning import Example
 from models.standard.mapping import Mapper
@@ -17,7 +17,7 @@ from models.standard.motion import Motion
 from models.standard.radio_map import RadioMap
 from models.standard.sectors import Sectors, by_sector
 from models.standard.serving import tuning_of
-from models.standard.smoother import Visits, train_smoother
+from models.standard.smoother import Smoother, Visits, train_smoother
 from models.standard.tuning import DEPARTURES, Tuning
 from models.survey import Survey
 from models.training import training_device
@@ -58,12 +58,18 @@ class Rehearsal:
         helds = [fold == one for one in np.unique(fold)]
         sizes = [budget.windows * held.sum() // len(survey) for held in helds]
         mappers = [Mapper(mapped.select(~held), sectors) for held in helds]
-        visits = (
-            known.visits(Mapper(mapped.select(held), sectors), SMOOTHER_SCANS // len(helds))
-            for known, held in zip(mappers, helds, strict=True)
-        )
-        all_visits = Visits(*map(np.concatenate, zip(*visits, strict=True)))
-        self.smoother = train_smoother(all_visits, budget.smoother_steps, training_device(), span(progress, 0.1, 0.5))
+        # On ground surveyed once, every held scan lies in a gap of the map. That can set a cautious radius, but what
+        # it would teach is wrong for a device on the surveyed ground.
+        self.is_lifelike, self.smoother = is_surveyed_twice(survey, fold), Smoother()
+        if self.is_lifelike:
+            visits = (
+                known.visits(Mapper(mapped.select(held), sectors), SMOOTHER_SCANS // len(helds))
+                for known, held in zip(mappers, helds, strict=True)
+            )
+            all_visits = Visits(*map(np.concatenate, zip(*visits, strict=True)))
+            self.smoother = train_smoother(
+                all_visits, budget.smoother_steps, training_device(), span(progress, 0.1, 0.5)
+            )
 
         helds.append(_hole(survey, random))
         sizes.append(round(HOLE_WINDOWS * budget.windows))
@@ -87,7 +93,7 @@ class Rehearsal:
         tuning = tuning_of(Tuning()._asdict())
         taken: list[str] = []
         best_m = self._error_m(tuning)
-        for name, changes in DEPARTURES.items():
+        for name, changes in DEPARTURES.items() if self.is_lifelike else ():
             trial = tuning_of(tuning._asdict() | changes)
             if (error_m := self._error_m(trial)) < DEPARTURE_GAIN * best_m:
                 tuning, taken, best_m = trial, [*taken, name], error_m

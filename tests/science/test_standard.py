@@ -14,12 +14,13 @@ from models.image import draw
 from models.localizers import open_network
 from models.model import Model
 from models.options import Options
-from models.pipeline import train
+from models.pipeline import fit_model, train
 from models.scans import PCI
 from models.simulator import simulate
 from models.standard.evidence import gather
 from models.standard.networks import Localizers
 from models.standard.recipe import export_localizers
+from models.survey import Survey
 from tests.science.made import joined, located, window, with_readings
 
 WORLD = {"seed": 3, "scale": 0.2}
@@ -130,6 +131,19 @@ def test_the_exported_networks_agree_with_torch(model):
         inputs = {name: getattr(evidence, name) for name in ("pixels", "square", "journey")}
         expected = localizers(**{name: torch.from_numpy(array) for name, array in inputs.items()})
         np.testing.assert_allclose(network.run(None, inputs)[0], expected.detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("survey", "most_m"),
+    [(SURVEY.select(np.arange(250)), 8), (simulate(scale=0.05, kind="squares", squares=6, tracks=6, scans=60), 3)],
+    ids=["one drive", "one stay in each square"],
+)
+def test_ground_that_was_surveyed_once_is_mapped_sharply_and_given_a_cautious_radius(survey, most_m):
+    model = Model.load(fit_model(Survey.of(survey, 15.0), "standard", Options(effort="quick", epochs=1)))
+    error_m, radius_m = located(model, survey)
+    assert error_m.mean() < most_m
+    assert np.median(radius_m) > 15
+    assert "surveyed only once" in model.report["notes"][0]
 
 
 def test_two_operators_in_one_site_are_each_located():
