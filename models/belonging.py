@@ -23,6 +23,7 @@ KNOWN_MAST = 7.0  # An ECI that shares its eNB, all but the last 8 bits, with a 
 KNOWN_CHANNEL = 1.5
 KNOWN_SIBLING = 0.5  # A second cell of a mast proves little.
 NEW_SIBLING = -0.3
+OTHER_DEVICE = -1.0  # The window has an ECI, and the survey's devices never gave one.
 CLASHING_ECI = -3.5  # A new ECI, under a PCI that the survey knows by another.
 
 
@@ -34,9 +35,10 @@ def log_odds_of_belonging(table: CellTable, match: Match, readings: Floats) -> f
     anchor, odds = _anchor(table, match.cell), 0.0
     known, new = np.zeros(MASTS + 1, np.int64), np.zeros(MASTS + 1, np.int64)  # the window's cells on each mast
     chance = np.zeros(MASTS + 1)  # that a stranger's would have been known
-    has_channel, has_new_eci = False, False
+    has_channel, has_new_eci, has_any_eci = False, False, False
     for identity, cell in enumerate(match.cell):
         reading = readings[match.example[identity]]
+        has_any_eci |= not np.isnan(reading[ECI])
         if not np.isnan(reading[ECI]) and len(table.eci):
             finding = _odds_of_new_eci(table, int(reading[ECI]), cell)
             odds, has_new_eci = odds + finding, has_new_eci or finding <= 0
@@ -56,7 +58,8 @@ def log_odds_of_belonging(table: CellTable, match: Match, readings: Floats) -> f
                 by_share[index] += NEW_SIBLING * new[mast]
             elif new[mast]:
                 by_share[index] += np.log((1 - share) / (1 - chance[mast])) + NEW_SIBLING * (new[mast] - 1)
-    return odds + KNOWN_CHANNEL * has_channel + float(np.logaddexp(np.logaddexp(by_share[0], by_share[1]), by_share[2]))
+    odds += KNOWN_CHANNEL * has_channel + OTHER_DEVICE * (has_any_eci and not len(table.eci))
+    return odds + float(np.logaddexp(np.logaddexp(by_share[0], by_share[1]), by_share[2]))
 
 
 @inner

@@ -34,3 +34,10 @@ TABLE = Survey.of(track([SCAN] * 3), 15.0).table
 def test_a_window_belongs_when_chance_explains_it_less_well(scan, belongs):
     scans = window(scan)
     assert (log_odds_of_belonging(TABLE, draw(TABLE, scans)[1], scans.readings) > 0) == belongs
+
+
+def test_one_pci_of_a_crowded_survey_without_ecis_does_not_claim_a_phone_that_gives_them():
+    table = Survey.of(track([[{"pci": pci} for pci in range(0, 270, 3)]] * 3), 15.0).table
+    lone, two = window([served(3, 0x901)]), window([served(3, 0x901), *heard(1300, 6)])
+    odds = [log_odds_of_belonging(table, draw(table, scans)[1], scans.readings) for scans in (lone, two)]
+    assert odds[0] < 0 < odds[1]
