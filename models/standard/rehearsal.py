@@ -60,7 +60,7 @@ class Rehearsal:
         mappers = [Mapper(mapped.select(~held), sectors) for held in helds]
         # On ground surveyed once, every held scan lies in a gap of the map. That can set a cautious radius, but what
         # it would teach is wrong for a device on the surveyed ground.
-        self.is_lifelike, self.smoother = is_surveyed_twice(survey, fold), Smoother()
+        self.is_lifelike = is_surveyed_twice(survey, fold)
         if self.is_lifelike:
             visits = (
                 known.visits(Mapper(mapped.select(held), sectors), SMOOTHER_SCANS // len(helds))
@@ -70,6 +70,8 @@ class Rehearsal:
             self.smoother = train_smoother(
                 all_visits, budget.smoother_steps, training_device(), span(progress, 0.1, 0.5)
             )
+        else:
+            self.smoother = Smoother()
 
         helds.append(_hole(survey, random))
         sizes.append(round(HOLE_WINDOWS * budget.windows))
