@@ -8,6 +8,7 @@ demo: .venv/installed
 	$(BIN)/cellfix demo --port $(PORT)
 
 test: .venv/installed-dev
+	$(BIN)/python -m models.warm_up
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed-dev

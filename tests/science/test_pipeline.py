@@ -27,7 +27,7 @@ def content():
 @pytest.mark.parametrize(
     ("tracks", "reason"),
     [
-        (track([SCAN] * 29), "Too little data: the site has 29"),
+        (track([SCAN] * 29), "Too little data: .* the site has 29"),
         (track([SCAN] * 100, east_m=-5, step_m=0.1), "one square"),
         (joined(track([SCAN] * 50), track([SCAN] * 5, label=1, east_m=2e6)), "km from the site's middle"),
         (track([[{"pci": pci, "rsrp": -90}] for pci in range(100)]), "No usable cell"),

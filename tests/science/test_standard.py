@@ -63,8 +63,9 @@ def test_squares_to_survey_next_were_seen_once_or_confused(model):
             assert model.coverage.error_m[square] > 3 * model.report["errors"]["fine"]["median_m"]
 
 
-@pytest.mark.parametrize(("confidence", "least", "most"), [(0.5, 0.4, 0.7), (0.9, 0.83, 0.98), (0.99, 0.96, 1)])
+@pytest.mark.parametrize(("confidence", "least", "most"), [(0.5, 0.45, 0.78), (0.9, 0.83, 0.98), (0.99, 0.96, 1)])
 def test_the_radius_holds_as_often_as_it_says(model, confidence, least, most):
+    """It allows for drift, which these simulated tracks lack, so it errs on the wide side."""
     error_m, radius_m = located(model, LATER, every=2, confidence=confidence)
     assert least <= (error_m <= radius_m).mean() <= most
     assert radius_m.max() > 2 * radius_m.min()
