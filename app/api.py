@@ -13,6 +13,7 @@ from fastapi_offline import FastAPIOffline
 from app.error_replies import Problem, handle_errors
 from app.monitoring.logs import configure_logging
 from app.monitoring.middleware import Monitored
+from app.routing import Shortcut
 from app.service import Service
 from app.settings import Settings
 
@@ -60,6 +61,7 @@ def create_app() -> FastAPI:
         strict_content_type=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # They would record request bodies.
     )
+    app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(Monitored, access_log=settings.access_log)
     handle_errors(app)
     for router in ROUTERS:

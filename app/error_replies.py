@@ -18,6 +18,7 @@ from app.names import RULES
 from app.problems import InvalidError, ProblemError, UnavailableError, problem_body
 
 PROBLEM_JSON = "application/problem+json"
+ANSWERED_ERRORS = (HTTPException, RequestValidationError, ClientDisconnect, *OUTAGE_ERRORS)
 FAULTS_SHOWN = 5
 FAULTS_READ = 2000  # Listing each takes a kilobyte.
 
@@ -52,7 +53,7 @@ def problem_reply(body: dict[str, Any], headers: Any = None) -> Response:
     return Response(orjson.dumps(body), body["status"], headers, PROBLEM_JSON)
 
 
-async def _reply(request: Request, error: Exception) -> Response:
+async def reply_to(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = invalid(error.errors())
     elif isinstance(error, OUTAGE_ERRORS):
@@ -78,8 +79,8 @@ def _methods_of(request: Request) -> str:
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (HTTPException, RequestValidationError, ClientDisconnect, *OUTAGE_ERRORS):
-        app.add_exception_handler(kind, _reply)
+    for kind in ANSWERED_ERRORS:
+        app.add_exception_handler(kind, reply_to)
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -13,7 +13,6 @@ from starlette.responses import StreamingResponse
 from app import examples
 from app.formats.private import masked
 from app.problems import InvalidError
-from app.routing import LimitedRequest
 
 _FILE = {"type": "string", "format": "binary"}
 # For a route's `openapi_extra`.
@@ -41,16 +40,15 @@ class Upload:
 @asynccontextmanager
 async def received_file(request: Request) -> AsyncIterator[Upload]:
     request.state.service.children.prepare()
-    limited = LimitedRequest(request.scope, request.receive)
-    limited.max_bytes = int(request.state.service.settings.max_upload_mb * 1e6)
+    request.scope["max_bytes"] = int(request.state.service.settings.max_upload_mb * 1e6)
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         with tempfile.TemporaryFile() as file:
-            async for chunk in limited.stream():
+            async for chunk in request.stream():
                 file.write(chunk)
             file.seek(0)
             yield Upload(file, None, {})
         return
-    async with limited.form(max_files=1, max_fields=20) as form:
+    async with request.form(max_files=1, max_fields=20) as form:
         part = form.get("file")
         if not isinstance(part, UploadFile):
             raise InvalidError("The form has no file in its field `file`. With curl, write `-F file=@survey.csv`.")

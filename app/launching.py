@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 
 import uvicorn
 from pydantic import ValidationError
@@ -19,6 +20,7 @@ from app.monitoring.logs import configure_logging, log
 from app.settings import Settings
 from app.web.sign_in import sign_in_link
 
+CELLFIX = (sys.executable, "-P", "-m", "app.cli")
 GRACE_S = 25  # For requests under way to finish in.
 RESTART_DELAY_S = 2
 
@@ -94,13 +96,17 @@ def run_api(settings: Settings, listener: socket.socket, processes: int) -> None
 
 def serve(settings: Settings, host: str, port: int) -> None:
     listener = bind(host, port)
-    migrate(settings)
+    # Apart, or the API would hold the migration tools in memory for good. Its own imports go on meanwhile.
+    with subprocess.Popen([*CELLFIX, "migrate"]) as migration:
+        import_module("app.routing")
+    if migration.returncode:
+        raise SystemExit(migration.returncode)
     ensure_admin_key(settings)
     url = f"http://{f'[{host}]' if ':' in host else host.replace('0.0.0.0', '127.0.0.1')}:{port}"
     key_place = "CELLFIX_ADMIN_KEY" if settings.admin_key else settings.admin_key_file
     print(f"Cellfix is at {url}, with its API's docs at {url}/docs\nThe admin key is in {key_place}")
     print(f"This link signs you in to the map, once: {sign_in_link(settings, url)}", flush=True)
-    with _kept_running([sys.executable, "-P", "-m", "app.cli", "worker", "--until-stdin-closes"]):
+    with _kept_running([*CELLFIX, "worker", "--until-stdin-closes"]):
         run_api(settings, listener, 1)
 
 

@@ -1,14 +1,16 @@
 """Routes that check the key before they read the body, and read only so much of it."""
 
-from collections.abc import AsyncGenerator, Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from fastapi import APIRouter, Body, Request, Response
-from fastapi.routing import APIRoute
+from fastapi.routing import APIRoute, iter_route_contexts
 from pydantic import GetPydanticSchema
 from pydantic_core import from_json
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.error_replies import documented
+from app.error_replies import ANSWERED_ERRORS, documented, reply_to
 from app.keys.guards import Guard
 from app.problems import InvalidError, OverLimitError
 
@@ -18,18 +20,21 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 class LimitedRequest(Request):
-    max_bytes = MAX_BODY_BYTES
+    """A route that takes more may raise `scope["max_bytes"]` before it reads the body."""
 
-    async def stream(self) -> AsyncGenerator[bytes, None]:
-        declared, received = int(self.headers.get("content-length", 0)), 0
-        if declared <= self.max_bytes:
-            async for chunk in super().stream():
-                received += len(chunk)
-                if received > self.max_bytes:
-                    break
-                yield chunk
-        if max(declared, received) > self.max_bytes:
-            raise OverLimitError(f"The body is over the limit of {self.max_bytes / 1e6:g} MB. Send it in parts.")
+    def __init__(self, request: Request, max_bytes: int) -> None:
+        request.scope["max_bytes"], received = max_bytes, 0
+
+        async def receive() -> Message:
+            nonlocal received
+            max_bytes = request.scope["max_bytes"]
+            if int(request.headers.get("content-length", 0)) <= max_bytes:
+                message = await request.receive()
+                if (received := received + len(message.get("body", b""))) <= max_bytes:
+                    return message
+            raise OverLimitError(f"The body is over the limit of {max_bytes / 1e6:g} MB. Send it in parts.")
+
+        super().__init__(request.scope, receive)
 
     async def json(self) -> Any:
         try:  # Unlike the standard parser, this one limits nesting and refuses NaN and broken Unicode.
@@ -46,18 +51,21 @@ class GuardedRoute(APIRoute):
         handle = self.handler()
 
         async def guarded(received: Request) -> Response:
-            if self.body_field:  # It is JSON, even when `curl -d` calls it a form.
-                received.scope["headers"] = [pair for pair in received.scope["headers"] if pair[0] != b"content-type"]
-            request = LimitedRequest(received.scope, received.receive)
-            request.max_bytes = self.max_bytes
             for guard in guards:
-                await guard(request)
-            return await handle(request)
+                await guard(received)
+            return await handle(LimitedRequest(received, self.max_bytes))
 
         return guarded
 
     def handler(self) -> Handler:
-        return super().get_route_handler()
+        handle = super().get_route_handler()
+
+        async def as_json(request: Request) -> Response:
+            if self.body_field:  # It is JSON, even when `curl -d` calls it a form.
+                request.scope["headers"] = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
+            return await handle(request)
+
+        return as_json
 
 
 class DatabaseRoute(GuardedRoute):
@@ -85,6 +93,26 @@ class DirectRoute(GuardedRoute):
             return response
 
         return handle
+
+
+class Shortcut:
+    """Takes a request straight to its DirectRoute. FastAPI's way there would be a fifth of /locate's time."""
+
+    def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute]) -> None:
+        self.app = app
+        direct = (found.route for found in iter_route_contexts(routes) if isinstance(found.route, DirectRoute))
+        self.routes = {("POST", route.path): (route, route.get_route_handler()) for route in direct}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if (found := self.routes.get((scope.get("method", ""), scope.get("path", "")))) is None:
+            return await self.app(scope, receive, send)
+        scope["route"], handle = found
+        request = Request(scope, receive)
+        try:
+            response = await handle(request)
+        except ANSWERED_ERRORS as error:
+            response = await reply_to(request, error)
+        return await response(scope, receive, send)
 
 
 def documented_as(shape: type) -> tuple[Any, ...]:

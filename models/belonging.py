@@ -5,6 +5,7 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.cells import UNKNOWN, CellTable, Match, are_within
 from models.compiled import compiled, inner
+from models.ranking import summed
 from models.scans import EARFCN, ECI, PCI
 
 PCIS = 504
@@ -30,8 +31,8 @@ CLASHING_ECI = -3.5  # A new ECI, under a PCI that the survey knows by another.
 @compiled
 def log_odds_of_belonging(table: CellTable, match: Match, readings: Floats) -> float:
     """Positive when the site explains the window's cells better than chance does. `readings` are those matched."""
-    if match.is_confirmed.sum():  # However many cells are new: the device may have more bands than the survey's.
-        return KNOWN_ECI * float(match.is_confirmed.sum())
+    if summed(match.is_confirmed):  # However many cells are new: the device may have more bands than the survey's.
+        return KNOWN_ECI * float(summed(match.is_confirmed))
     anchor, odds = _anchor(table, match.cell), 0.0
     known, new = np.zeros(MASTS + 1, np.int64), np.zeros(MASTS + 1, np.int64)  # the window's cells on each mast
     chance = np.zeros(MASTS + 1)  # that a stranger's would have been known

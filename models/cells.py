@@ -6,6 +6,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.compiled import inner
+from models.ranking import first_at_least
 from models.scans import EARFCN, ECI, MCC, MNC, PCI
 
 UNKNOWN = -1
@@ -53,7 +54,7 @@ def match_cells(table: CellTable, readings: Floats) -> Match:
             owners.append(identity)
             options.append(cell[identity])
         elif not np.isnan(reading[PCI]):
-            option = int(np.searchsorted(table.pci, int(reading[PCI])))
+            option = first_at_least(table.pci, reading[PCI])
             while option < len(table.pci) and table.pci[option] == reading[PCI]:
                 if _fits(table, option, reading):
                     owners.append(identity)
@@ -110,7 +111,7 @@ def _identities(readings: Floats) -> tuple[Ints, Ints]:
 def _named_by_eci(table: CellTable, reading: Floats) -> int:
     if np.isnan(reading[ECI]):
         return UNKNOWN
-    index = np.searchsorted(table.eci, int(reading[ECI]))
+    index = first_at_least(table.eci, reading[ECI])
     while index < len(table.eci) and table.eci[index] == reading[ECI]:
         # In a handover the ECI changes a scan before the PCI and the levels do, so a PCI that differs wins.
         if _fits(table, table.cell_of_eci[index], reading):

@@ -4,10 +4,17 @@ Compiled code keeps to plain loops. Sorting, joining, slice assignment and the l
 to compile, and a new installation waits for all of it.
 """
 
+import hashlib
+import inspect
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
+from llvmlite.binding import add_symbol
+from numba.core.caching import FunctionCache
+from numba.core.runtime import _nrt_python
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -20,9 +27,29 @@ _OPTIONS: dict[str, Any] = {
 _INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
+@cache
+def _digest(folder: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))).hexdigest()
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # numba watches only the function's own file. After an upgrade, it would run the old code of those it calls.
+        self._cache_file._source_stamp = _digest(Path(__file__).parent), _digest(Path(inspect.getfile(function)).parent)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba's own first sets up the whole compiler. That takes 70 MB, and running the code needs none of it."""
+        for name, address in _nrt_python.c_helpers.items():
+            add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+        return self._load_overload(signature, context)
+
+
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on the first call, and keep the machine code on disk for later processes."""
-    return cast("Callable[P, R]", numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = _Cache(function)
+    return cast("Callable[P, R]", dispatcher)
 
 
 def inner(function: Callable[P, R]) -> Callable[P, R]:

@@ -1,13 +1,12 @@
 """How well a model locates geotagged tracks."""
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats, Ints, groups, means
 from models.errors import NotHereError
-from models.estimates import geometric_median
+from models.estimates import estimate, geometric_median
 from models.grid import Grid
 from models.model import Model
 from models.radius import radius_m
@@ -47,8 +46,10 @@ def try_model(model: Model, tracks: Tracks, newest: Ints, length: int = WINDOW_S
     guesses = {method: Guesses(*np.full((2, len(newest), 2), np.nan)) for method in ("coarse", "fine")}
     radii_m = np.full((len(newest), len(CONFIDENCES)), np.nan)
     for index, ends in enumerate(zip(first_scans(tracks, length)[newest], newest, strict=True)):
-        with suppress(NotHereError):
-            scores, position, signs, _, _ = model.answer(tracks.window(*ends))
+        [outcome] = model.score([tracks.window(*ends)])
+        if not isinstance(outcome, NotHereError):
+            scores, _ = outcome
+            position, signs = estimate(scores)
             coarse, fine = guesses.values()
             coarse.position[index], fine.position[index] = geometric_median(scores.xy, scores.coarse), position
             coarse.best[index], fine.best[index] = scores.xy[scores.coarse.argmax()], scores.xy[scores.fine.argmax()]

@@ -1,6 +1,5 @@
 """The local metric projection, and the squares laid on it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -11,6 +10,8 @@ from pyproj import Geod, Proj
 from pyproj.enums import TransformDirection
 
 from models.arrays import Floats, Ints
+
+_EARTH = Geod(ellps="WGS84")
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,9 @@ class Grid:
         lon, lat = self._projection(xy[:, 0], xy[:, 1], inverse=True)
         return lat, lon
 
-    def point_to_degrees(self, xy: Sequence[float]) -> tuple[float, float]:
-        """Rounded to a centimetre. For the few points of one answer, this is quicker than an array."""
-        lon, lat = self._projection.transform(xy[0], xy[1], direction=TransformDirection.INVERSE)
+    def point_to_degrees(self, east: float, north: float) -> tuple[float, float]:
+        """Rounded to a centimetre."""
+        lon, lat = self._projection.transform(east, north, direction=TransformDirection.INVERSE)
         return round(lat * 1e7) / 1e7, round(lon * 1e7) / 1e7
 
     def squares_at(self, xy: Floats) -> Ints:
@@ -50,20 +51,12 @@ class Grid:
     def centres_of(self, squares: Ints) -> Floats:
         return (squares + 0.5) * self.square_m
 
-    def centre_of(self, square: Sequence[int]) -> tuple[float, float]:
-        return (square[0] + 0.5) * self.square_m, (square[1] + 0.5) * self.square_m
-
-    def describe(self, squares: Ints) -> list[dict[str, Any]]:
-        """Each square's name and centre."""
-        lats, lons = self.to_degrees(self.centres_of(squares))
-        rows = zip(squares.tolist(), lats.round(7).tolist(), lons.round(7).tolist(), strict=True)
-        return [{"square": square_name(*square), "lat": lat, "lon": lon} for square, lat, lon in rows]
-
-
-def square_name(column: int, row: int) -> str:
-    return f"{column}:{row}"
+    def describe(self, column: float, row: float) -> dict[str, Any]:
+        """A square's name and centre."""
+        lat, lon = self.point_to_degrees(*self.centres_of(np.array((column, row))).tolist())
+        return {"square": f"{column:.0f}:{row:.0f}", "lat": lat, "lon": lon}
 
 
 def distance_m(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> Floats:
     lat1, lon1, lat2, lon2 = np.broadcast_arrays(lat1, lon1, lat2, lon2)
-    return np.asarray(Geod(ellps="WGS84").inv(lon1, lat1, lon2, lat2)[2])
+    return np.asarray(_EARTH.inv(lon1, lat1, lon2, lat2)[2])

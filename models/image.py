@@ -41,11 +41,11 @@ def united_direct(image: Image) -> NDArray[np.uint8]:
 
 def draw(table: CellTable, window: Window) -> tuple[Image, Match]:
     """The image of the window's recent scans. Cells that the table lacks get no column."""
-    return _draw(table, window.time_s, window.start, window.readings)
+    return draw_scans(table, window.time_s, window.start, window.readings)
 
 
 @compiled
-def _draw(table: CellTable, time_s: Floats, start: Ints, readings: Floats) -> tuple[Image, Match]:
+def draw_scans(table: CellTable, time_s: Floats, start: Ints, readings: Floats) -> tuple[Image, Match]:
     first = max(0, len(time_s) - MAX_SCANS)
     while time_s[-1] - time_s[first] > MAX_AGE_S:
         first += 1
@@ -69,7 +69,7 @@ def _draw(table: CellTable, time_s: Floats, start: Ints, readings: Floats) -> tu
     return Image(cells, age_s, pixels), match
 
 
-@compiled
+@inner
 def silence_s(image: Image) -> float:
     """How long ago the device last heard any of the image's cells."""
     for row in range(len(image.age_s) - 1, -1, -1):

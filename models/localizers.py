@@ -33,8 +33,8 @@ class Localizers(Protocol):
     def framed(self, image: Image) -> Image:
         """The image with the columns that these localizers read."""
 
-    def score(self, image: Image) -> Scores | None:
-        """None when no square could have given the image."""
+    def score(self, images: list[Image]) -> list[Scores | None]:
+        """None for an image that no square could have given."""
 
 
 class Fitted(NamedTuple):

@@ -1,5 +1,6 @@
 """A model's report: its errors on held-out tracks beside a baseline, and where to survey next."""
 
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,7 @@ def _survey_next(survey: Survey, coverage: Coverage, median_m: float) -> list[di
     reasons = dict.fromkeys(lonely, "seen by only one track")
     reasons |= {square: f"often confused: {error_m[square]:.0f} m of error on held-out windows" for square in confused}
     chosen = list(dict.fromkeys(confused + lonely))
-    described = grid.describe(coverage.squares[chosen])
+    described = starmap(grid.describe, coverage.squares[chosen].tolist())
     return [{**about, "reason": reasons[square]} for square, about in zip(chosen, described, strict=True)]
 
 

@@ -1,7 +1,7 @@
 """Scans as arrays: the one form in which surveys and queries reach the science."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +19,12 @@ class Window:
     time_s: Floats  # [scans] float64 since the epoch; all NaN when the device gave no times
     start: Ints  # [scans + 1] int64
     readings: Floats  # [readings, FIELDS] float64; NaN where missing; each has a PCI or an ECI
+
+
+class Query(NamedTuple):
+    window: Window
+    top_k: int  # 0 lists every square that has a chance
+    confidence: float
 
 
 @dataclass(frozen=True, slots=True)

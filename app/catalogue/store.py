@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from app.formats.window import screen_windows
 from app.problems import DamagedModelError, NotFoundError
 from app.tables import Site, StoredModel
 from models.errors import CorruptModelError
@@ -16,9 +17,9 @@ if TYPE_CHECKING:
 
 def describe_model(content: bytes) -> dict[str, Any]:
     """The columns that a model's bytes determine. This opens the model, so call it before a transaction begins."""
-    from models.model import FORMAT_VERSION, Model
+    from models.model import FORMAT_VERSION
 
-    model = Model.load(content)
+    model = _loaded(content)
     return {
         "recipe": model.recipe,
         "format_version": FORMAT_VERSION,
@@ -53,9 +54,14 @@ def read_content(session: Session, model_id: str) -> bytes:
 
 
 def open_model(model_id: str, content: bytes) -> "Model":
-    from models.model import Model  # Slow to import, so the API starts without it.
-
     try:
-        return Model.load(content)
+        return _loaded(content)
     except CorruptModelError as error:
         raise DamagedModelError(f"Model {model_id} cannot be opened: {error}") from error
+
+
+def _loaded(content: bytes) -> "Model":
+    from models.model import Model  # Slow to import, so the API starts without it.
+
+    screen_windows()  # It shares the compiler with the model, and a job thus compiles it before the API needs it.
+    return Model.load(content)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -51,8 +52,8 @@ LAST_NR_CHANNEL = 3_279_165
 FILLER_RSSI = -51
 
 _any = np.count_nonzero  # on a window's few rows, several times as fast as `.any()`
-_LOW = np.array([RULES[name].low for name in COLUMNS], float)
-_HIGH = np.array([RULES[name].high for name in COLUMNS], float)
+LOW = np.array([RULES[name].low for name in COLUMNS], float)
+HIGH = np.array([RULES[name].high for name in COLUMNS], float)
 RADIO_KEYS = ("radio", "radioType", "type", "rat", "tech")  # under which JSON may name a radio type
 ANY_RADIO = r"(?i)^\s*(lte|nr|gsm|umts|wcdma|cdma|hs[du]?pa|edge|[2-5]g)\b"
 _LTE = re.compile(r"(?<![a-z])(v?o?lte|e-?utran?|nb-?_? ?iot|cat[-_ ]?(m|nb)|emtc)|^4(\.5)?g|^(4|13)(\.0)?$")
@@ -78,9 +79,38 @@ def is_lte(radio: str) -> bool:
     return not name or bool(_LTE.search(name))
 
 
+# When each rule applies. `reading` is one row of COLUMNS, as `screening` compiles these, or many rows transposed.
+
+
+def is_outside(value: Any, low: Any, high: Any) -> Any:
+    return (value < low) | (value > high)
+
+
+def has_stand_in(reading: Floats) -> Any:
+    return np.fmax(reading[ASU], reading[SIGNAL]) < np.inf
+
+
+def has_filler_mnc(reading: Floats) -> Any:
+    return (reading[MNC] == 0) & np.isnan(reading[MCC])
+
+
+def has_filler_ta(reading: Floats) -> Any:
+    """Samsung's: only a serving cell has a timing advance."""
+    return (reading[TA] == 0) & (reading[SERVING] == 0)
+
+
+def has_low_rssi(reading: Floats) -> Any:
+    return reading[RSSI] - reading[RSRP] < MIN_RSSI_OVER_RSRP_DB
+
+
+def cell_key(reading: Floats) -> Any:
+    """Within 2**28 of zero: from the channel and the PCI, or else from the ECI. NaN for a reading with no identity."""
+    return np.fmax((np.fmax(reading[EARFCN], -1) + 1) * 512 + reading[PCI], -reading[ECI])
+
+
 def clean(values: Floats) -> list[Impossible]:
     """Turn sentinels, fillers and impossible values into NaN, in place. `values` is [readings, COLUMNS]."""
-    outside = (values < _LOW) | (values > _HIGH)
+    outside = is_outside(values, LOW, HIGH)
     impossible = []
     if _any(outside):
         for column in np.flatnonzero(outside.any(axis=0)):
@@ -94,15 +124,12 @@ def clean(values: Floats) -> list[Impossible]:
 
     if _any(unknown := values == UNKNOWN_ID):
         values[unknown] = np.nan
-    if _any(values[:, ASU:] < np.inf):
+    if _any(has_stand_in(values.T)):
         _fill_levels(values)
-    rsrp, mnc, ta = values[:, RSRP], values[:, MNC], values[:, TA]
-    if _any(zero := mnc == 0):
-        mnc[zero & np.isnan(values[:, MCC])] = np.nan
-    if _any(zero := ta == 0):  # Samsung's filler: only a serving cell has a timing advance
-        ta[zero & (values[:, SERVING] == 0)] = np.nan
+    values[:, MNC][has_filler_mnc(values.T)] = np.nan
+    values[:, TA][has_filler_ta(values.T)] = np.nan
     if _any(filler := values[:, RSSI] == FILLER_RSSI):  # Pixel pads its list with such cells
-        values[filler & (values[:, PCI] == 0) & np.isnan(rsrp) & np.isnan(values[:, ECI]), PCI] = np.nan
+        values[filler & (values[:, PCI] == 0) & np.isnan(values[:, RSRP]) & np.isnan(values[:, ECI]), PCI] = np.nan
     return impossible
 
 
@@ -127,8 +154,8 @@ def drop_false_rssi(values: Floats, tracks: Ints) -> bool:
     if not rows.size:
         return False
     level, track = rssi[rows], tracks[rows]
-    gap = level - values[:, RSRP][rows]
-    false = (np.bincount(track, gap < MIN_RSSI_OVER_RSRP_DB) > np.bincount(track, gap >= MIN_RSSI_OVER_RSRP_DB))[track]
+    low = has_low_rssi(values.T)[rows]
+    false = (np.bincount(track, low) > np.bincount(track, ~low & ~np.isnan(values[:, RSRP][rows])))[track]
     if _any(filler := level == FILLER_RSSI):  # real now and then; a filler where a phone gives it to every neighbour
         neighbour = values[rows, SERVING] == 0
         all_filled = np.bincount(track, neighbour & ~filler) == 0
@@ -140,10 +167,7 @@ def drop_false_rssi(values: Floats, tracks: Ints) -> bool:
 
 def merge_repeats(values: Floats, scan: Ints) -> Ints:
     """Find the rows that name a cell again within its scan, and fill the gaps of the row that stays from them."""
-    eci = values[:, ECI]
-    # A channel and a PCI fit in 28 bits, and an ECI in 28 more. fmax turns NaN into -1.
-    cell = np.fmax((np.fmax(values[:, EARFCN], -1) + 1) * 512 + values[:, PCI], -1)
-    key = scan * 2.0**29 + np.where(cell < 0, eci + 2**28, cell)
+    eci, key = values[:, ECI], scan * 2.0**29 + cell_key(values.T)
     ordered = np.sort(key)
     if not _any(same := ordered[1:] == ordered[:-1]):
         return np.empty(0, np.int64)

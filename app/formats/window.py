@@ -2,8 +2,10 @@
 
 import struct
 from array import array
+from collections.abc import Callable
 from datetime import UTC, datetime
-from itertools import chain, starmap
+from importlib import import_module
+from itertools import accumulate, chain, starmap
 from math import nan
 from typing import Annotated, Any
 
@@ -76,25 +78,39 @@ class PlainScan(msgspec.Struct, forbid_unknown_fields=True, gc=False):
 _COLUMN = {name: index for index, name in enumerate(rules.COLUMNS)}
 _WIDTH = len(_COLUMN)
 _pack_row = struct.Struct(f"{_WIDTH}d").pack
+_is_tidy: Callable[[Floats, Ints, Floats], bool] | None = None
+
+
+def screen_windows() -> None:
+    """From now on, tidy windows skip the rules. The first call is slow."""
+    global _is_tidy
+    _is_tidy = import_module("app.formats.screening").is_tidy
 
 
 def to_window(scans: list[Scan]) -> tuple[Window, list[str]]:
     """The window, oldest scan first, and what was left out of it. Raises UnreadableError if no cell is usable."""
     warnings: list[str] = []
     cells = _cells_of(scans, warnings)
-    return _window(_to_array(cells, warnings), list(map(len, cells)), [scan.get("time") for scan in scans], warnings)
+    return _window(_to_array(cells, warnings), cells, [scan.get("time") for scan in scans], warnings)
 
 
 def plain_to_window(scans: list[PlainScan]) -> tuple[Window, list[str]]:
     """As `to_window`."""
     cells = [scan.cells for scan in scans]
     rows = bytearray().join(starmap(_pack_row, map(msgspec.structs.astuple, chain.from_iterable(cells))))
-    return _window(np.frombuffer(rows).reshape(-1, _WIDTH), list(map(len, cells)), [scan.time for scan in scans], [])
+    return _window(np.frombuffer(rows).reshape(-1, _WIDTH), cells, [scan.time for scan in scans], [])
 
 
 def _window(
-    values: Floats, counts: list[int], times: list[datetime | None], warnings: list[str]
+    values: Floats, cells: list[Any], times: list[datetime | None], warnings: list[str]
 ) -> tuple[Window, list[str]]:
+    time_s, start = _times_s(times, warnings), np.array([0, *accumulate(map(len, cells))])
+    if _is_tidy and _is_tidy(time_s, start, values):
+        return Window(time_s, start, values[:, : len(FIELDS)].copy()), warnings
+    return _tidied(values, start[1:] - start[:-1], time_s, warnings), warnings
+
+
+def _tidied(values: Floats, counts: Ints, time_s: Floats, warnings: list[str]) -> Window:
     given = np.arange(len(counts)).repeat(counts)
     warnings += [f"scans[{given[bad.rows[0]]}]: {bad}, and was ignored." for bad in rules.clean(values)]
 
@@ -107,7 +123,7 @@ def _window(
     if not len(values):
         raise UnreadableError(" ".join(["No scan holds an LTE cell with a pci or an eci.", *warnings]))
 
-    time_s, scan = _times_s(times, warnings), given
+    scan = given
     if np.count_nonzero(time_s[1:] <= time_s[:-1]):
         time_s, rank = np.unique(time_s, return_inverse=True)  # scans that share a time are one scan
         if _is_clock_coarse(time_s, rank, given, values):
@@ -120,7 +136,7 @@ def _window(
         values, scan = np.delete(values, repeats, axis=0), np.delete(scan, repeats)
     if rules.drop_false_rssi(values, np.zeros(len(values), np.int64)):
         warnings.append("rssi was ignored: a true RSSI lies well above RSRP, and this one does not.")
-    return _without_empty_scans(time_s, scan, values, warnings), warnings
+    return _without_empty_scans(time_s, scan, values, warnings)
 
 
 def _cells_of(scans: list[Scan], warnings: list[str]) -> list[Any]:

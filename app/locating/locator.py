@@ -1,23 +1,33 @@
 """Choosing the model for a window, and asking it."""
 
 import time
-from typing import TYPE_CHECKING
-
-from anyio import CapacityLimiter, to_thread
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from app.catalogue.cache import Loaded, ModelCache
 from app.keys.caller import Caller
+from app.locating.grouping import BatchGroup, Group
 from app.monitoring.metrics import WINDOWS_LOCATED, WINDOWS_REFUSED
 from app.problems import DamagedModelError, NoModelError, NotLocatedError
 from models.errors import NotHereError
-from models.scans import ECI, PCI, Window
+from models.scans import ECI, PCI, Query, Window
 
 if TYPE_CHECKING:
     from models.model import Fix
 
 # Without `site`, this many of the likeliest sites are asked.
 SITES_TRIED = 5
-_SLOW_AT_ONCE = CapacityLimiter(2)
+_SINGLES = Group()
+
+
+class Batch(NamedTuple):
+    """What the windows of one request share."""
+
+    since: float
+    group: Group
+
+    @classmethod
+    def begin(cls) -> Self:
+        return cls(time.monotonic(), BatchGroup())
 
 
 async def locate_window(
@@ -28,15 +38,16 @@ async def locate_window(
     model_id: str | None = None,
     top_k: int = 1,
     confidence: float = 0.9,
-    since: float | None = None,
+    batch: Batch | None = None,
 ) -> tuple[Loaded, "Fix"]:
-    """Raises a 404 problem rather than guess. `since` is when the request came, if it holds several windows."""
+    """Raises a 404 problem rather than guess."""
+    query, (since, group) = Query(window, top_k, confidence), batch or (time.monotonic(), _SINGLES)
     try:
         if site is None and model_id is None:
-            answer = await _anywhere(models, caller, window, top_k, confidence, since or time.monotonic())
+            answer = await _anywhere(models, caller, query, group, since)
         else:
             loaded = await named_model(models, caller, site, model_id, since)
-            answer = loaded, await _fix(loaded, window, top_k, confidence)
+            answer = loaded, await group.locate(loaded.model, query)
     except NotHereError as error:
         WINDOWS_REFUSED.inc()
         raise NotLocatedError(str(error)) from None
@@ -58,25 +69,18 @@ async def named_model(
     return await models.by_id(model_id, owner)
 
 
-async def _fix(loaded: Loaded, window: Window, top_k: int, confidence: float) -> "Fix":
-    # The standard recipe answers in about the time of a hop to a thread. The paper's would stall every other request.
-    if loaded.model.recipe == "standard":
-        return loaded.model.locate(window, top_k, confidence)
-    return await to_thread.run_sync(loaded.model.locate, window, top_k, confidence, limiter=_SLOW_AT_ONCE)
-
-
 async def _anywhere(
-    models: ModelCache, caller: Caller, window: Window, top_k: int, confidence: float, since: float
+    models: ModelCache, caller: Caller, query: Query, group: Group, since: float
 ) -> tuple[Loaded, "Fix"]:
     answers: list[tuple[Loaded, Fix]] = []
     reasons: dict[str, str] = {}
     for last_look in (False, True):
-        for site in _likeliest_sites(models, caller, window):
+        for site in _likeliest_sites(models, caller, query.window):
             if site in reasons:
                 continue
             try:
                 loaded = await models.of_site(site, since)
-                answers.append((loaded, await _fix(loaded, window, top_k, confidence)))
+                answers.append((loaded, await group.locate(loaded.model, query)))
             except (NotHereError, NoModelError, DamagedModelError) as error:
                 reasons[site] = getattr(error, "detail", str(error))
         if answers:

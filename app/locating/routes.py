@@ -1,27 +1,25 @@
 """/locate: answered on the event loop, from memory."""
 
-import asyncio
 import io
-import time
 from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Request, Response
+from msgspec import Raw
 
 from app.catalogue.cache import ModelCache
 from app.error_replies import documented
 from app.keys.caller import Caller
 from app.keys.guards import Locator
 from app.locating import shapes
-from app.locating.locator import locate_window, named_model
-from app.locating.parsing import MAX_REQUEST_BYTES, parse_request, split_batch
+from app.locating.grouping import together
+from app.locating.locator import Batch, locate_window, named_model
+from app.locating.parsing import MAX_REQUEST_BYTES, in_slices, parse_request, split_batch
 from app.problems import NotLocatedError, OverLimitError, ProblemError
 from app.routing import DirectRoute, api_router, documented_as
 from models.errors import NotHereError
 
 MAX_BATCH_BYTES = 32_000_000  # Each way.
-# A batch lets other requests in this often.
-BATCH_SLICE_S = 0.005
 
 OneBody = Annotated[bytes, *documented_as(shapes.LocateRequest)]
 BatchBody = Annotated[bytes, *documented_as(shapes.BatchRequest)]
@@ -50,19 +48,21 @@ async def locate_batch(body: BatchBody, caller: Locator, request: Request) -> Re
     requests = split_batch(body)
     service = request.state.service
     service.keys.charge_extra(caller, len(requests) - 1)
-    results: list[bytes] = []
-    size = 0
-    since = yielded_at = time.monotonic()
-    for one in requests:
+    batch, size = Batch.begin(), 0
+
+    async def result_of(one: Raw) -> bytes:
+        nonlocal size
         try:
-            results.append(await _answer(service.models, caller, bytes(one), since))
+            result = await _answer(service.models, caller, bytes(one), batch)
         except ProblemError as problem:
-            results.append(orjson.dumps(problem.body()))
-        if (size := size + len(results[-1])) > MAX_BATCH_BYTES:
+            result = orjson.dumps(problem.body())
+        if (size := size + len(result)) > MAX_BATCH_BYTES:
             raise OverLimitError(f"The results pass {MAX_BATCH_BYTES / 1e6:g} MB. Ask for fewer, or lower `top_k`.")
-        if time.monotonic() - yielded_at > BATCH_SLICE_S:
-            await asyncio.sleep(0)
-            yielded_at = time.monotonic()
+        return result
+
+    results: list[bytes] = []
+    for some in in_slices(requests):
+        results += await together(map(result_of, some))
     return _json(b'{"results":[%b]}' % b",".join(results))
 
 
@@ -95,10 +95,10 @@ router.include_router(window_router)
 router.include_router(batch_router)
 
 
-async def _answer(models: ModelCache, caller: Caller, body: bytes, since: float | None = None) -> bytes:
+async def _answer(models: ModelCache, caller: Caller, body: bytes, batch: Batch | None = None) -> bytes:
     asked, window, warnings = parse_request(body)
     site, model_id, confidence = asked.site, asked.model_id, asked.confidence
-    loaded, fix = await locate_window(models, caller, window, site, model_id, asked.top_k, confidence, since)
+    loaded, fix = await locate_window(models, caller, window, site, model_id, asked.top_k, confidence, batch)
     return _dumps(
         {
             "site": loaded.site,

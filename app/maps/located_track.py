@@ -1,15 +1,15 @@
 """Locating every scan of a log, and writing the answers out as they come."""
 
-import asyncio
 import math
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
+from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from app.catalogue.cache import Loaded
+from app.locating.grouping import together
 from app.problems import NotLocatedError, ProblemError
 from models.scans import Tracks, Window
 from models.windows import sliding_windows
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from models.model import Fix
 
 MAX_SCANS = 200_000  # Over two days at one a second. The API process holds them while it answers.
-TURN_S = 0.002  # Other requests wait no longer than this.
+SCANS_AT_ONCE = 50
 LINES_AT_ONCE = 200
 
 Locate = Callable[[Window], Awaitable[tuple[Loaded, "Fix"]]]
@@ -35,9 +35,8 @@ class Log:
 
 async def located_track(log: Log, locate: Locate, with_cells: bool) -> AsyncIterator[bytes]:
     """A FeatureCollection with a line for each scan. A fault that is not one window's own is raised at the start."""
-    lines = [b'{"type":"FeatureCollection","features":[\n']
-    turn_began = time.monotonic()
-    for scan, window in enumerate(sliding_windows(log.tracks)):
+
+    async def line_of(scan: int, window: Window) -> bytes:
         try:
             feature = _feature(log, scan, await locate(window))
         except ProblemError as problem:
@@ -47,13 +46,15 @@ async def located_track(log: Log, locate: Locate, with_cells: bool) -> AsyncIter
         feature["properties"]["window_scans"] = len(window.time_s)
         if with_cells:
             feature["properties"]["cells"] = wire_scans(log.tracks.window(scan, scan))[0]["cells"]
-        lines.append((b"," if scan else b"") + orjson.dumps(feature) + b"\n")
+        return (b"," if scan else b"") + orjson.dumps(feature) + b"\n"
+
+    lines = [b'{"type":"FeatureCollection","features":[\n']
+    windows = enumerate(sliding_windows(log.tracks))
+    while some := list(islice(windows, SCANS_AT_ONCE)):
+        lines += await together(starmap(line_of, some))
         if len(lines) >= LINES_AT_ONCE:
             yield b"".join(lines)
             lines = []
-        if time.monotonic() > turn_began + TURN_S:
-            await asyncio.sleep(0)
-            turn_began = time.monotonic()
     yield b"".join(lines) + b'],"scans":%d,"warnings":%b}\n' % (log.scans, orjson.dumps(log.warnings))
 
 

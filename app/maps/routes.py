@@ -1,6 +1,5 @@
 """The map routes of sites and models, and /locate/track."""
 
-import time
 from collections.abc import AsyncIterator
 from functools import partial
 from typing import Annotated, Any
@@ -12,7 +11,7 @@ from pydantic import BaseModel, Field
 from app.error_replies import documented
 from app.files import FILE_BODY, received_file, written_by_child
 from app.keys.guards import Surveyor
-from app.locating.locator import locate_window
+from app.locating.locator import Batch, locate_window
 from app.maps.located_track import MAX_SCANS, located_track
 from app.names import Id, SiteName
 from app.routing import api_router
@@ -131,7 +130,7 @@ async def locate_track(
         arguments = {"path": upload.file, "limit": options.limit, **options.for_reader()}
         log = await service.children.run("app.maps.logs:read_log", **arguments)
     choices = options.model_dump(include={"site", "model_id", "confidence"})
-    locate = partial(locate_window, service.models, caller, since=time.monotonic(), **choices)
+    locate = partial(locate_window, service.models, caller, batch=Batch.begin(), **choices)
     pieces = located_track(log, locate, options.cells)
     first = await anext(pieces)  # While a problem can still be the reply.
 

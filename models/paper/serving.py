@@ -22,7 +22,10 @@ class PaperLocalizers:
     def framed(self, image: Image) -> Image:
         return self.frame.around(image)
 
-    def score(self, image: Image) -> Scores | None:
+    def score(self, images: list[Image]) -> list[Scores | None]:
+        return list(map(self._score, images))
+
+    def _score(self, image: Image) -> Scores | None:
         picture = united_direct(self.framed(image))
         if not picture.any():
             return None

@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
+from models import lanes
 from models.arrays import Floats, Ints
 from models.compiled import compiled, inner
 from models.image import ROLE, RSRP_PLANE, Image
-from models.ranking import smallest
-from models.standard.motion import PACE_COUNT, RATES, Motion
+from models.ranking import smallest, summed
+from models.room import ROOMS, Room, borrowed, empty, opened
+from models.standard.motion import RATES, Motion
 from models.standard.radio_map import (
     FIXED_POINT,
     HEARD,
@@ -22,6 +24,7 @@ from models.standard.radio_map import (
     index_of_cells,
     to_units,
 )
+from models.standard.sectors import Sectors, by_sector
 from models.standard.tracking import Tracked, track
 from models.standard.tuning import Tuning
 
@@ -48,15 +51,32 @@ class Evidence(NamedTuple):
     doubts: Floats
 
 
-def gather(radio: RadioMap, motion: Motion, tuning: Tuning, square_m: float, image: Image) -> Evidence | None:
+class Tables(NamedTuple):
+    """All that is known of a site."""
+
+    sectors: Sectors
+    radio: RadioMap
+    motion: Motion
+    tuning: Tuning
+    square_m: float
+
+
+def gather(tables: Tables, image: Image) -> Evidence | None:
     """None when the map has none of the image's cells."""
-    tracked = track(radio, motion, tuning, image)
-    return _evidence(radio, motion, square_m, image, tracked) if len(tracked.beam.place) else None
+    return _gather(ROOMS.pair, tables, image)
 
 
 @compiled
-def _evidence(radio: RadioMap, motion: Motion, square_m: float, image: Image, tracked: Tracked) -> Evidence:
-    squares, place, xy, totals = _candidates(motion, tracked, square_m)
+def _gather(rooms: Ints, tables: Tables, image: Image) -> Evidence | None:
+    sectors, radio, motion, tuning, square_m = borrowed(tables)
+    room, image = opened(rooms[0]), by_sector(sectors, image)
+    tracked = track(room, opened(rooms[1]), radio, motion, tuning, image)
+    return _evidence(room, radio, motion, square_m, image, tracked) if len(tracked.beam.place) else None
+
+
+@inner
+def _evidence(room: Room, radio: RadioMap, motion: Motion, square_m: float, image: Image, tracked: Tracked) -> Evidence:
+    squares, place, xy, totals = _candidates(room, motion, tracked, square_m)
     size = len(place)
     square, journey = np.empty((size, SQUARE_FEATURES), float32), np.empty((size, JOURNEY_FEATURES), float32)
     rows, age_s = tracked.rows, image.age_s
@@ -100,20 +120,20 @@ def _evidence(radio: RadioMap, motion: Motion, square_m: float, image: Image, tr
         for feature, value in enumerate(followed):
             journey[index, feature] = value
     doubts = (tracked.newest_fit, tracked.mean_fit, scans, heard, other_device, other_rate, abs(left_out) ** 0.5, stale)
-    return Evidence(squares, xy, _compare(radio, cells, summary, place), square, journey, np.array(doubts))
+    return Evidence(squares, xy, _compare(room, radio, cells, summary, place), square, journey, np.array(doubts))
 
 
 @inner
-def _candidates(motion: Motion, tracked: Tracked, square_m: float) -> tuple[Ints, Ints, Floats, Floats]:
+def _candidates(room: Room, motion: Motion, tracked: Tracked, square_m: float) -> tuple[Ints, Ints, Floats, Floats]:
     """The likeliest squares; in each, the likeliest place and the mean position; and their totals."""
     xy, beam, snapshot = motion.xy, tracked.beam, tracked.snapshot
     count = len(beam.place) + len(snapshot.place)
-    squares, totals = np.empty((count, 2), np.int64), np.zeros((count, 9))
-    best_place, best_say = np.empty(count, np.int64), np.zeros(count)
+    squares, totals = empty(room, (count, 2), np.int64), empty(room, (count, 9), np.float64)
+    best_place, best_say = empty(room, count, np.int64), empty(room, count, np.float64)
     slots = 1 << int(np.log2(count) + 2)
-    table, size = np.empty(slots, np.int32), 0
+    table, size = empty(room, slots, np.int32), 0
     table.fill(-1)
-    beam_scale, snapshot_scale = 1 / (beam.mass.sum() + 1e-30), 1 / (snapshot.chance.sum() + 1e-30)
+    beam_scale, snapshot_scale = 1 / (summed(beam.mass) + 1e-30), 1 / (summed(snapshot.chance) + 1e-30)
     for index in range(count):
         place = beam.place[index] if index < len(beam.place) else snapshot.place[index - len(beam.place)]
         column, row = int(np.floor(xy[place, 0] / square_m)), int(np.floor(xy[place, 1] / square_m))
@@ -122,12 +142,12 @@ def _candidates(motion: Motion, tracked: Tracked, square_m: float) -> tuple[Ints
             slot = (slot + 1) & (slots - 1)
         if table[slot] < 0:
             table[slot], squares[size, 0], squares[size, 1] = size, column, row
-            size += 1
-        square = table[slot]
+            for total in range(9):
+                totals[size, total] = 0
+            best_say[size], size = 0, size + 1
+        square = np.uint32(table[slot])
         if index < len(beam.place):
-            say = 0.0
-            for pace in range(PACE_COUNT):
-                say += beam.mass[index, pace] * beam_scale
+            say = lanes.total(lanes.row(beam.mass, index)) * beam_scale
             totals[square, _MASS] += say
             totals[square, _OTHER_DEVICE] += say * (beam.kind[index] & 1)
             totals[square, _OTHER_RATE] += say * (RATES[beam.kind[index] >> 1] != 1)
@@ -145,8 +165,8 @@ def _candidates(motion: Motion, tracked: Tracked, square_m: float) -> tuple[Ints
         if say > best_say[square]:
             best_place[square], best_say[square] = place, say
 
-    for square in range(size):
-        best_say[square] = -totals[square, _SAY]
+    for found in range(size):
+        best_say[found] = -totals[found, _SAY]
     chosen = smallest(best_say[:size], min(CANDIDATES, size))
     kept_squares, kept_places = np.empty((len(chosen), 2), np.int64), np.empty(len(chosen), np.int64)
     kept_xy, kept_totals = np.empty((len(chosen), 2)), np.empty((len(chosen), _SAY))
@@ -163,15 +183,21 @@ def _candidates(motion: Motion, tracked: Tracked, square_m: float) -> tuple[Ints
 @inner
 def _blurred(xy: Floats, totals: Floats) -> Floats:
     """[candidates, BLURS_M, 3]: the filter's mass, the snapshot's, and the count of candidates, around each."""
-    blurred = np.zeros((len(xy), len(BLURS_M), 3))
+    blurred, columns = np.empty((len(xy), len(BLURS_M), 3)), np.empty((4, len(xy)), float32)
+    east, north, mass, snapshot = columns[0], columns[1], columns[2], columns[3]
+    for index in range(len(xy)):
+        east[index], north[index] = xy[index, 0] - xy[0, 0], xy[index, 1] - xy[0, 1]
+        mass[index], snapshot[index] = totals[index, _MASS], totals[index, _SNAPSHOT]
     for index in range(len(xy)):
         for blur, width_m in enumerate(BLURS_M):
-            scale, by_filter, by_snapshot, count = 0.25 / width_m**2, 0.0, 0.0, 0.0
+            scale, by_filter, by_snapshot, count = float32(0.25 / width_m**2), float32(0), float32(0), float32(0)
             for other in range(len(xy)):
-                near = 1 / (1 + ((xy[other, 0] - xy[index, 0]) ** 2 + (xy[other, 1] - xy[index, 1]) ** 2) * scale)
-                by_filter += near**3 * totals[other, _MASS]
-                by_snapshot += near**3 * totals[other, _SNAPSHOT]
-                count += near**3
+                east_m, north_m = east[other] - east[index], north[other] - north[index]
+                near = float32(1) / (float32(1) + (east_m * east_m + north_m * north_m) * scale)
+                near *= near * near
+                by_filter += near * mass[other]
+                by_snapshot += near * snapshot[other]
+                count += near
             blurred[index, blur, _MASS], blurred[index, blur, _SNAPSHOT] = by_filter / count, by_snapshot / count
             blurred[index, blur, 2] = count
     return blurred
@@ -212,10 +238,10 @@ def _summarise(image: Image, rows: Ints) -> tuple[Ints, Floats, float]:
 
 
 @inner
-def _compare(radio: RadioMap, cells: Ints, summary: Floats, places: Ints) -> Floats:
+def _compare(room: Room, radio: RadioMap, cells: Ints, summary: Floats, places: Ints) -> Floats:
     start, entry_cell, presence, expected = radio.start, radio.cell, radio.presence, radio.levels
     pixels = np.zeros((len(places), len(cells), PIXEL_FEATURES), float32)
-    column_of_cell = index_of_cells(radio, cells)
+    column_of_cell = index_of_cells(room, radio, cells)
     for index, place in enumerate(places):
         for column in range(len(cells)):
             for feature in range(3):

@@ -1,4 +1,4 @@
-"""Hypotheses of where a device is and how it moves, and their step from one scan to the next."""
+"""How devices move: the step of a beam of hypotheses from one scan to the next."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,9 @@ from numpy import float32
 
 from models.arrays import Floats, Ints
 from models.compiled import inner
-from models.ranking import largest
+from models.lanes import LANES, Lanes, at_most, looked_up, row, set_row, total
+from models.room import Room, empty
+from models.standard.beam import Beam, empty_beam, merged, odds_of
 from models.standard.tuning import Tuning
 
 HOP_M = 6.0
@@ -18,15 +20,11 @@ CHANCE_STEPS = 255  # Hop chances are stored as bytes.
 # A device's speed is its rate, times its pace, times the surveyors' cruising speed at its place. The rate lasts
 # for the window, as on foot in a survey made by car; a negative one goes against the surveyed heading.
 RATES = np.array([1, -1, 0.3, -0.3, 0.1, 3, 9], float32)
-PACES = np.array([0, 0.16, 0.36, 0.6, 0.82, 1, 1.2, 1.55], float32)
+PACES = np.array([0, 0.16, 0.36, 0.6, 0.82, 1, 1.2, 1.55], float32)  # One for each of the LANES.
 PACE_WIDTHS = np.gradient(PACES)
-PACE_COUNT = len(PACES)
-_SQUARED_GAPS, _TARGET_WIDTHS = np.subtract.outer(PACES, PACES).ravel() ** 2, np.tile(PACE_WIDTHS, PACE_COUNT)
 
 CHANGE_FLOOR_DB = 0.25  # Added to each change in level, since levels come rounded.
 CHANGE_STEP_M, CHANGE_STEPS = 1.5, 32
-MAX_HYPOTHESES = 3000
-SLOTS, VACANT = 4096, 65535  # Of the hash table that merges equal hypotheses.
 
 
 class Motion(NamedTuple):
@@ -40,164 +38,133 @@ class Motion(NamedTuple):
     change: Floats  # the mean change in RSRP between scans: at rest, far apart, and the distance (m) that divides them
 
 
-class Beam(NamedTuple):
-    place: Ints  # [hypotheses]
-    kind: Ints  # twice the index of its rate, plus 1 for a device unlike the survey's
-    offset: Floats  # the device's
-    mass: Floats  # [hypotheses, PACES]
+class _Moves(NamedTuple):
+    name: Ints  # its hypothesis times HOPS, plus its length in hops
+    mass: Floats  # [moves, PACES]
+    chance: Floats  # that it would be made: its mass counts for that much more
 
 
 @inner
-def empty_beam(size: int) -> Beam:
-    mass = np.empty((size, PACE_COUNT), float32)
-    return Beam(np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, float32), mass)
-
-
-@inner
-def advance(motion: Motion, tuning: Tuning, beam: Beam, step_s: float, hint: Floats, interval_s: float) -> Beam:
+def advance(
+    room: Room, motion: Motion, tuning: Tuning, beam: Beam, step_s: float, hint: Floats, interval_s: float
+) -> Beam:
     """Let `step_s` pass: paces change, devices move on, and those that meet are merged.
 
     `hint` weighs each distance covered in the `interval_s` between two scans, as `change_hint` gives it.
     """
-    target, chance, pull, cruise_mps = motion.hop_target, motion.hop_chance, motion.pace_pull, motion.cruise_mps
-    old_place, old_kind, old_offset, old_mass = beam
-    place, kind, offset, mass = empty_beam(MAX_HYPOTHESES)
-    total, table, size = np.empty(MAX_HYPOTHESES, float32), np.empty(SLOTS, np.uint16), 0
-    table.fill(VACANT)
-
-    mixing = _pace_mixing(tuning, step_s)
-    mixed, owed = np.empty(PACE_COUNT, float32), np.zeros(PACE_COUNT, float32)
-    for source in range(len(old_place)):
-        here, its_kind, its_offset = old_place[source], old_kind[source], old_offset[source]
-        rate = its_kind >> 1
-        for pace in range(PACE_COUNT):
-            mixed[pace] = 0
-        for before in range(PACE_COUNT):
-            if old_mass[source, before] > 0:
-                scale = float32(0)
-                for pace in range(PACE_COUNT):
-                    scale += mixing[rate, before, pace] * pull[here, pace]
-                scale = old_mass[source, before] / scale
-                for pace in range(PACE_COUNT):
-                    mixed[pace] += scale * mixing[rate, before, pace]
-
-        speed_mps, backwards = cruise_mps[here] * abs(RATES[rate]), 1 if RATES[rate] < 0 else 0
-        hint_steps, least = speed_mps * float32(interval_s / CHANGE_STEP_M), float32(0)
-        for pace in range(PACE_COUNT):
-            mixed[pace] *= (
-                pull[here, pace]
-                * hint[np.uint8(min(float32(CHANGE_STEPS - 1), hint_steps * PACES[pace] + float32(0.5)))]
-            )
-            least += mixed[pace]
-        least = least * float32(tuning.minor_pace_share) + float32(1e-30)
-
-        for pace in range(PACE_COUNT):
-            weight = mixed[pace]
-            if weight < least:  # Followed now and then at full weight, which is right on average.
-                owed[pace] += weight / least
-                if owed[pace] < 0.5:
-                    continue
-                owed[pace] -= 1
-                weight = least
-            hops = min(speed_mps * PACES[pace] * float32(step_s / HOP_M), float32(HOPS - 1.001))
-            for hop in (np.uint8(hops), np.uint8(hops + float32(1))):
-                share = weight * (float32(1) - abs(hops - float32(hop))) * float32(1 / CHANCE_STEPS)
-                for branch in range(FAN):
-                    moved = share * float32(chance[backwards, here, hop, branch])
-                    if moved <= 0:
-                        break
-                    there = target[backwards, here, hop, branch]
-                    slot = (there + 293 * its_kind) & (SLOTS - 1)
-                    while table[slot] != VACANT and (place[table[slot]] != there or kind[table[slot]] != its_kind):
-                        slot = (slot + 67) & (SLOTS - 1)
-                    if table[slot] == VACANT:
-                        if size == MAX_HYPOTHESES:
-                            continue
-                        table[slot], place[size], kind[size], offset[size], total[size] = size, there, its_kind, 0, 0
-                        for other in range(PACE_COUNT):
-                            mass[size, other] = 0
-                        size += 1
-                    found = table[slot]
-                    mass[found, pace] += moved
-                    total[found] += moved
-                    offset[found] += moved * its_offset
-    for index in range(size):
-        offset[index] /= total[index] + float32(1e-35)
-    return Beam(place[:size], kind[:size], offset[:size], mass[:size])
+    speed_mps = empty(room, len(beam.place), float32)
+    for index in range(len(beam.place)):
+        speed_mps[index] = motion.cruise_mps[beam.place[index]] * abs(RATES[beam.kind[index] >> 1])
+    mass = _paced(room, motion, tuning, beam, speed_mps, step_s, hint, interval_s)
+    return merged(room, _arrived(room, motion, beam, _moves(room, tuning, mass, speed_mps, step_s)))
 
 
 @inner
-def change_hint(motion: Motion, change_db: float, weight: float) -> Floats:
-    """How likely this change in level is after each distance: steady levels mean a device at rest."""
-    hint = np.empty(CHANGE_STEPS, float32)
-    at_rest, far_apart, fading = motion.change[0], motion.change[1], np.exp(-CHANGE_STEP_M / motion.change[2])
-    mean = at_rest
+def _paced(
+    room: Room,
+    motion: Motion,
+    tuning: Tuning,
+    beam: Beam,
+    speed_mps: Floats,
+    step_s: float,
+    hint: Floats,
+    interval_s: float,
+) -> Floats:
+    """The beam's mass, once paces have changed."""
+    pull, (place, kind, _, old_mass) = motion.pace_pull, beam
+    (mixing, transposed), mass = _pace_mixing(room, tuning, step_s), empty(room, (len(place), LANES), float32)
+    hint_steps = row(PACES, 0) * (interval_s / CHANGE_STEP_M)
+    for index in range(len(place)):
+        first, its_pull = LANES * (kind[index] >> 1), row(pull, place[index])
+        mixed = _product(row(old_mass, index) / _product(its_pull, transposed, first), mixing, first) * its_pull
+        set_row(mass, index, mixed * looked_up(hint, at_most(hint_steps * speed_mps[index] + 0.5, CHANGE_STEPS - 1)))
+    return mass
+
+
+@inner
+def _moves(room: Room, tuning: Tuning, mass: Floats, speed_mps: Floats, step_s: float) -> _Moves:
+    """Each pace is shared between the two nearest whole numbers of hops. A light move is made only now and then."""
+    share, hops_at_1_mps = float32(tuning.minor_pace_share), row(PACES, 0) * (step_s / HOP_M)
+    most = int(len(mass) * (1 / share + 1)) + 2
+    name, moved, chance = empty(room, most, np.uint32), empty(room, (most, LANES), float32), empty(room, most, float32)
+    owed, size = np.float64(0.5), np.uint32(0)
+    for source in range(len(mass)):
+        hops, its_mass = at_most(hops_at_1_mps * speed_mps[source], HOPS - 1.001), row(mass, source)
+        scale = float32(1) / (total(its_mass) * share + float32(1e-30))
+        for hop in range(np.int32(hops[LANES - 1]) + 2):
+            part = its_mass * (1 - at_most(abs(hops - hop), 1))
+            odds = total(part) * scale
+            odds = odds if odds < 1 else float32(1)
+            set_row(moved, size, part)  # Overwritten by the next, unless `size` moves on.
+            name[size], chance[size] = source * HOPS + hop, odds
+            owed += odds
+            size = np.uint32(owed)
+    return _Moves(name[:size], moved[:size], chance[:size])
+
+
+@inner
+def _arrived(room: Room, motion: Motion, beam: Beam, moves: _Moves) -> Beam:
+    """Each move takes one of its branches, by a draw that is the same every time. Its neighbours take the others."""
+    target, chance, (old_place, old_kind, old_offset, _) = motion.hop_target, motion.hop_chance, beam
+    place, kind, offset, mass = empty_beam(room, len(moves.name))
+    for index, name in enumerate(moves.name):
+        source, hop = name // np.uint32(HOPS), name % np.uint32(HOPS)
+        here, backwards = old_place[source], np.uint8(RATES[old_kind[source] >> 1] < 0)
+        first = np.int64(chance[backwards, here, hop, 0])
+        second = first + chance[backwards, here, hop, 1]
+        every = second + chance[backwards, here, hop, 2]
+        draw = ((index * 158 + here * 37) & 255) * every >> 8  # 158 / 256 is the golden ratio, which spreads them.
+        there = target[backwards, here, hop, 0] * (draw < first) + target[backwards, here, hop, 2] * (draw >= second)
+        place[index] = there + target[backwards, here, hop, 1] * ((first <= draw) & (draw < second))
+        kind[index], offset[index] = old_kind[source], old_offset[source]
+        set_row(mass, index, row(moves.mass, index) * (float32(every) / (float32(CHANCE_STEPS) * moves.chance[index])))
+    return Beam(place, kind, offset, mass)
+
+
+@inner
+def _product(lanes: Lanes, matrices: Floats, first: int) -> Lanes:
+    """With the square matrix that begins at row `first`."""
+    product = row(matrices, first) * lanes[0]
+    for pace in range(1, LANES):
+        product = product + row(matrices, first + pace) * lanes[pace]
+    return product
+
+
+@inner
+def usual_changes(motion: Motion) -> Floats:
+    """[2, CHANGE_STEPS]: after each distance, the inverse of the mean change in level, and the log of that mean."""
+    usual = np.empty((2, CHANGE_STEPS), float32)
+    mean, far_apart, fading = motion.change[0], motion.change[1], np.exp(-CHANGE_STEP_M / motion.change[2])
     for step in range(CHANGE_STEPS):
-        surprise = min((change_db + CHANGE_FLOOR_DB) / mean + np.log(mean), 20) - 2  # 2 is about its usual value.
-        hint[step] = 1 if np.isnan(change_db) else np.exp(-weight * surprise)
+        usual[0, step], usual[1, step] = 1 / mean, np.log(mean)
         mean = far_apart + (mean - far_apart) * fading
+    return usual
+
+
+@inner
+def change_hint(room: Room, usual: Floats, change_db: float, weight: float) -> Floats:
+    """How likely this change in level is after each distance: steady levels mean a device at rest."""
+    hint, change = empty(room, CHANGE_STEPS, float32), float32(change_db + CHANGE_FLOOR_DB)
+    for step in range(CHANGE_STEPS):
+        surprise = min(change * usual[0, step] + usual[1, step], float32(20)) - float32(
+            2
+        )  # 2 is about its usual value.
+        hint[step] = float32(1) if np.isnan(change) else odds_of(float32(-weight) * surprise)
     return hint
 
 
 @inner
-def _pace_mixing(tuning: Tuning, step_s: float) -> Floats:
-    """[rates, from, to]: the odds of each change of pace. At a lower rate everything happens more slowly."""
-    mixing = np.empty((len(RATES), PACE_COUNT * PACE_COUNT), float32)
+def _pace_mixing(room: Room, tuning: Tuning, step_s: float) -> tuple[Floats, Floats]:
+    """The odds of each change of pace, [rates, from, to] and [rates, to, from]. At a lower rate all is slower."""
+    shape = (len(RATES) * LANES, LANES)
+    mixing, transposed = empty(room, shape, float32), empty(room, shape, float32)
     for rate in range(len(RATES)):
         own_s = float32(abs(RATES[rate]) * step_s)
         stiffness, jump = float32(1 / (5 * own_s * tuning.pace_drift**2)), float32(tuning.pace_jump) * own_s
-        for pair in range(PACE_COUNT * PACE_COUNT):
-            near = float32(1) / (float32(1) + _SQUARED_GAPS[pair] * stiffness)
-            mixing[rate, pair] = _TARGET_WIDTHS[pair] * (near * near * near + jump)
-    return mixing.reshape(len(RATES), PACE_COUNT, PACE_COUNT)
-
-
-@inner
-def odds_of(log_odds: float32) -> float32:
-    """exp(x) for x <= 0, as (1 + x / 1024) ** 1024: 5% low at -10. Unlike a call to exp, a loop of these vectorises."""
-    odds = float32(1) + max(log_odds, float32(-40)) * float32(1 / 1024)
-    for _ in range(10):
-        odds *= odds
-    return odds
-
-
-@inner
-def thin(weight: Floats, wanted: float) -> tuple[Ints, Floats]:
-    """Keep about `wanted` items, each with a chance in proportion to its weight, without randomness.
-
-    Gives those kept, and for each the factor that makes up for those dropped.
-    """
-    kept, factor = np.empty(len(weight), np.uint32), np.empty(len(weight), float32)
-    sure, owed, size = float32(weight.sum() / wanted + 1e-30), np.float64(0.5), np.uint32(0)
-    for index in range(len(weight)):
-        kept[size] = index  # Overwritten by the next, unless `size` moves on. A branch here would be mispredicted.
-        owed += weight[index] / sure if weight[index] < sure else float32(1)
-        size = np.uint32(owed)
-    for index in range(size):
-        factor[index] = max(sure / weight[kept[index]], float32(1))
-    return kept[:size], factor[:size]
-
-
-@inner
-def pruned(beam: Beam, scores: Floats, wanted: float) -> tuple[Beam, float]:
-    """Weigh the hypotheses by exp(scores) and thin them, to a mass of about 1. Also gives the log of what it was.
-
-    They are thinned by the root of their mass: the map is only roughly right, so long shots often come good.
-    """
-    old_mass, root, everything = beam.mass, np.empty(len(scores), float32), float32(1e-30)
-    best = largest(scores)
-    for index in range(len(scores)):
-        scores[index] = odds_of(scores[index] - best)
-    for index in range(len(scores)):
-        total = float32(0)
-        for pace in range(PACE_COUNT):
-            total += old_mass[index, pace] * scores[index]
-        root[index], everything = np.sqrt(total), everything + total
-    kept, factor = thin(root, wanted)
-    place, kind, offset, mass = empty_beam(len(kept))
-    for index, old in enumerate(kept):
-        place[index], kind[index], offset[index] = beam.place[old], beam.kind[old], beam.offset[old]
-        scale = factor[index] * scores[old] / everything
-        for pace in range(PACE_COUNT):
-            mass[index, pace] = old_mass[old, pace] * scale
-    return Beam(place, kind, offset, mass), best + np.log(np.float64(everything))
+        for pace in range(LANES):
+            gaps = row(PACES, 0) - PACES[pace]
+            near = 1 / (1 + gaps * gaps * stiffness)
+            odds = near * near * near + jump
+            set_row(mixing, rate * LANES + pace, odds * row(PACE_WIDTHS, 0))
+            set_row(transposed, rate * LANES + pace, odds * PACE_WIDTHS[pace])
+    return mixing, transposed

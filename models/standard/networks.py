@@ -39,8 +39,10 @@ class Coarse(nn.Module):
 
     def forward(self, pixels: Tensor, square: Tensor) -> tuple[Tensor, Tensor]:
         """[..., squares, columns, PIXEL_FEATURES] and [..., squares, SQUARE_FEATURES] -> logits and features."""
-        lately = pixels[..., 1:2]  # How much each column was heard. It is zero in padding.
-        columns = (self.column(pixels) * lately).sum(-2)  # [..., squares, WIDTH]
+        by_column = pixels.transpose(-2, -3)  # Then the sum over columns is one product, which ONNX does quickest.
+        lately = by_column[..., None, :, 0, 1]  # How much each column was heard. It is zero in padding.
+        read = self.column(by_column.reshape(-1, PIXEL_FEATURES)).reshape(*by_column.shape[:-2], -1)
+        columns = (lately @ read).reshape(*square.shape[:-1], WIDTH)
         features = self.blocks(self.mix(torch.cat((columns, square), -1)))
         return 2 * square[..., 0] + self.head(features)[..., 0], features
 

@@ -8,6 +8,7 @@ from numpy import float32
 from models.arrays import Floats, Ints
 from models.compiled import inner
 from models.image import ROLE
+from models.room import Room, empty
 from models.standard.tuning import Tuning
 
 LEVELS = 5
@@ -59,9 +60,9 @@ def to_units(level: int, value: float) -> float:
 
 
 @inner
-def scan_of(cells: Ints, row: Floats) -> Scan:
-    cell, role = np.empty(len(cells), np.int64), np.empty(len(cells), np.int64)
-    levels = np.empty((len(cells), LEVELS), float32)
+def scan_of(room: Room, cells: Ints, row: Floats) -> Scan:
+    cell, role = empty(room, len(cells), np.int64), empty(room, len(cells), np.int64)
+    levels = empty(room, (len(cells), LEVELS), float32)
     size, has_serving = 0, False
     for column in range(len(cells)):
         if not np.isnan(row[column, ROLE]):
@@ -76,9 +77,9 @@ def scan_of(cells: Ints, row: Floats) -> Scan:
 
 
 @inner
-def index_of_cells(radio: RadioMap, cells: Ints) -> Ints:
+def index_of_cells(room: Room, radio: RadioMap, cells: Ints) -> Ints:
     """For every cell of the map, its index among `cells`, or `len(cells)`."""
-    index_of_cell = np.empty(len(radio.range_start), np.uint32)
+    index_of_cell = empty(room, len(radio.range_start), np.uint32)
     index_of_cell.fill(len(cells))
     for index, cell in enumerate(cells):
         index_of_cell[cell] = index
@@ -87,7 +88,14 @@ def index_of_cells(radio: RadioMap, cells: Ints) -> Ints:
 
 @inner
 def log_likelihood(
-    radio: RadioMap, tuning: Tuning, scan: Scan, unheard_weight: float, places: Ints, offset: Floats, variance: Floats
+    room: Room,
+    radio: RadioMap,
+    tuning: Tuning,
+    scan: Scan,
+    unheard_weight: float,
+    places: Ints,
+    offset: Floats,
+    variance: Floats,
 ) -> Floats:
     """How well the scan fits each place, for each guess at the device's offset: [guesses, places].
 
@@ -95,13 +103,13 @@ def log_likelihood(
     Every inner loop runs over the places and has no branch, so that the processor can keep many in flight.
     """
     presence, expected, size = radio.presence, radio.levels, len(places)
-    entry_of_reading = _entries(radio, scan.cell, places)
+    entry_of_reading = _entries(room, radio, scan.cell, places)
     unit, softness = float32(1 / FIXED_POINT), float32(1 / tuning.misfit_cap)
     floor, unheard = float32(-tuning.stranger_cost), float32(unheard_weight)
     usual = (tuning.rsrp_weight, tuning.rsrq_weight, tuning.rssi_weight, tuning.sinr_weight, tuning.ta_weight)
 
-    score, powers = np.empty(size, float32), 0
-    residual, precision = np.empty((len(scan.role), size), float32), np.empty((len(scan.role), size), float32)
+    score, powers = empty(room, size, float32), 0
+    residual, precision = empty(room, (len(scan.role), size), float32), empty(room, (len(scan.role), size), float32)
     for index in range(size):
         score[index] = unheard * radio.silence[places[index]]
     for reading in range(len(scan.role)):
@@ -125,14 +133,14 @@ def log_likelihood(
                     error = (error - offset[0, index] if level == RSSI else error) * SHARPNESS[code]
                     score[index] -= weight * _capped(error * error, softness)
             powers += level == power and not np.isnan(value)
-    return _with_offsets(tuning, score, residual[:powers], precision[:powers], offset, variance)
+    return _with_offsets(room, tuning, score, residual[:powers], precision[:powers], offset, variance)
 
 
 @inner
-def _entries(radio: RadioMap, cells: Ints, places: Ints) -> Ints:
+def _entries(room: Room, radio: RadioMap, cells: Ints, places: Ints) -> Ints:
     """[cells + 1, places]: each cell's entry at each place. The last row takes the entries of all other cells."""
-    start, entry_cell, index_of_cell = radio.start, radio.cell, index_of_cells(radio, cells)
-    entries = np.empty((len(cells) + 1, len(places)), np.uint32)
+    start, entry_cell, index_of_cell = radio.start, radio.cell, index_of_cells(room, radio, cells)
+    entries = empty(room, (len(cells) + 1, len(places)), np.uint32)
     entries.fill(start[-1])
     for index in range(len(places)):
         for entry in range(start[places[index]], start[places[index] + 1]):
@@ -142,11 +150,11 @@ def _entries(radio: RadioMap, cells: Ints, places: Ints) -> Ints:
 
 @inner
 def _with_offsets(
-    tuning: Tuning, score: Floats, residual: Floats, precision: Floats, offset: Floats, variance: Floats
+    room: Room, tuning: Tuning, score: Floats, residual: Floats, precision: Floats, offset: Floats, variance: Floats
 ) -> Floats:
     """The powers share the device's offset: move it to where they put it, and pay for the move."""
     weight, softness, size = float32(tuning.rsrp_weight), float32(1 / tuning.misfit_cap), len(score)
-    scores, pull, stiffness = np.empty(offset.shape, float32), np.empty(size, float32), np.empty(size, float32)
+    scores, pull, stiffness = empty(room, offset.shape, float32), empty(room, size, float32), empty(room, size, float32)
     for guess in range(len(offset)):
         for index in range(size):
             pull[index], stiffness[index] = 0, float32(1) / variance[guess, index]

@@ -10,12 +10,12 @@ from models.estimates import capped_mean_error_m
 from models.image import Image
 from models.progress import Progress, span
 from models.splits import folds, is_surveyed_twice
-from models.standard.evidence import gather
+from models.standard.evidence import Tables, gather
 from models.standard.learning import Example
 from models.standard.mapping import Mapper
 from models.standard.motion import Motion
 from models.standard.radio_map import RadioMap
-from models.standard.sectors import Sectors, by_sector
+from models.standard.sectors import Sectors
 from models.standard.serving import tuning_of
 from models.standard.smoother import Smoother, Visits, train_smoother
 from models.standard.tuning import DEPARTURES, Tuning
@@ -53,7 +53,7 @@ class Rehearsal:
         self, survey: Survey, mapped: Survey, sectors: Sectors, budget: Budget, seed: int, progress: Progress
     ) -> None:
         """Train the smoother on the folds, and draw distorted windows. Maps are made from `mapped`, the same scans."""
-        self._square_m, random = float(survey.grid.square_m), np.random.default_rng(seed)
+        self._sectors, self._square_m, random = sectors, float(survey.grid.square_m), np.random.default_rng(seed)
         fold = folds(survey, budget.folds)
         helds = [fold == one for one in np.unique(fold)]
         sizes = [budget.windows * held.sum() // len(survey) for held in helds]
@@ -78,8 +78,7 @@ class Rehearsal:
         mappers.append(Mapper(mapped.select(~helds[-1]), sectors))
         self._rounds: list[_Round] = []
         for known, held, size in zip(mappers, helds, sizes, strict=True):
-            images = distorted_images(survey.select(held), size, random)
-            windows = [(by_sector(sectors, image), truth) for image, truth in images]
+            windows = list(distorted_images(survey.select(held), size, random))
             self._rounds.append(_Round(known.radio_map(self.smoother), known.motion(), windows))
             progress(0.5 + 0.5 * len(self._rounds) / len(helds), None)
 
@@ -87,7 +86,8 @@ class Rehearsal:
         """Those of each fold, and last those from outside the map."""
         by_round = []
         for radio, motion, windows in self._rounds:
-            tried = ((gather(radio, motion, tuning, self._square_m, image), at) for image, at in windows[::every])
+            tables = Tables(self._sectors, radio, motion, tuning, self._square_m)
+            tried = ((gather(tables, image), at) for image, at in windows[::every])
             by_round.append([(evidence, truth) for evidence, truth in tried if evidence])
         return by_round
 

@@ -8,29 +8,26 @@ from onnxruntime import InferenceSession
 from models.archive import Parts, read_json, read_table
 from models.image import Image
 from models.localizers import Scores, open_network
-from models.standard.evidence import gather
+from models.standard.evidence import Evidence, Tables, gather
 from models.standard.motion import Motion
 from models.standard.radio_map import RadioMap
-from models.standard.sectors import Sectors, by_sector
+from models.standard.sectors import Sectors
 from models.standard.tuning import Tuning
 
 
 @dataclass(frozen=True)
 class StandardLocalizers:
-    sectors: Sectors
-    radio: RadioMap
-    motion: Motion
-    tuning: Tuning
-    square_m: float
+    tables: Tables
     network: InferenceSession
 
     def framed(self, image: Image) -> Image:
         return image
 
-    def score(self, image: Image) -> Scores | None:
-        evidence = gather(self.radio, self.motion, self.tuning, self.square_m, by_sector(self.sectors, image))
-        if evidence is None:
-            return None
+    def score(self, images: list[Image]) -> list[Scores | None]:
+        gathered = [gather(self.tables, image) for image in images]
+        return [self._weigh(evidence) if evidence else None for evidence in gathered]
+
+    def _weigh(self, evidence: Evidence) -> Scores:
         inputs = {"pixels": evidence.pixels, "square": evidence.square, "journey": evidence.journey}
         both = self.network.run(None, inputs)[0]
         return Scores(evidence.squares, evidence.xy, both[0], both[1], evidence.doubts)
@@ -42,11 +39,11 @@ def tuning_of(values: dict[str, Any]) -> Tuning:
 
 
 def open_localizers(parts: Parts) -> StandardLocalizers:
-    return StandardLocalizers(
+    tables = Tables(
         sectors=read_table(parts, "sectors", Sectors),
         radio=read_table(parts, "radio", RadioMap),
         motion=read_table(parts, "motion", Motion),
         tuning=tuning_of(read_json(parts, "tuning")),
         square_m=float(parts["square_m"]),
-        network=open_network(parts["network.onnx"].tobytes()),
     )
+    return StandardLocalizers(tables, open_network(parts["network.onnx"].tobytes()))

@@ -41,7 +41,7 @@ class Tuning(NamedTuple):
     change_weight: float = 1.1  # of the hint that levels change more, the further a device moves
     lag_s: float = 0.6  # how stale a lone scan is likely to be
     restart_odds: float = 0.023  # that the history so far was misread
-    restart_every: float = 5  # scans,
+    restart_every: float = 7  # scans,
     restart_gap_s: float = 20  # and after every gap this long
     forgetting_s: float = 14  # The odds grow with the square of the gap, and double at this one.
     history_s: float = 45
@@ -49,9 +49,9 @@ class Tuning(NamedTuple):
     max_step_s: float = 6
 
     # Work for each query.
-    beam: float = 70  # hypotheses kept after each scan of a 15-scan window
-    seeds: float = 160  # places tried at a start or restart, and twice as many for the newest scan
-    minor_pace_share: float = 0.2  # of a hypothesis; lighter paces are sampled, not all followed
+    beam: float = 80  # hypotheses kept after each scan of a 15-scan window
+    seeds: float = 140  # places tried at a start or restart, and twice as many for the newest scan
+    minor_pace_share: float = 0.2  # of a hypothesis; lighter moves are sampled, not all made
 
 
 # Training tries each in turn on the site's own held-out tracks, and keeps those that clearly help.

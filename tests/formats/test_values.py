@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from app.formats.errors import UnreadableError
+from app.formats.screening import is_tidy
 from app.formats.tracks import to_tracks
 from app.formats.window import PlainScan, Scan, plain_to_window, to_window
 from models.scans import FIELDS
@@ -217,6 +218,36 @@ def test_the_quick_way_to_a_window_agrees_with_the_general_one(scans):
         (quick.time_s, quick.start, quick.readings, quick_warnings),
         (general.time_s, general.start, general.readings, warnings),
     )
+
+
+USUAL = {"pci": st.integers(1, 5), "earfcn": st.sampled_from([0, 1300]), "serving": st.booleans(), "rsrp": st.just(-90)}
+ODD = [("pci", 600), ("pci", None), ("eci", 7), ("eci", 65535), ("mnc", 0), ("mcc", 262), ("ta", 0), ("earfcn", None)]
+ODD += [("rssi", -51), ("rssi", -88), ("rssi", -60), ("rsrp", None), ("rsrq", 45), ("asu", 40), ("signal", -70)]
+NEARLY_TIDY = st.builds(
+    lambda usual, odd: usual | dict(odd), st.fixed_dictionaries(USUAL), st.lists(st.sampled_from(ODD), max_size=2)
+)
+
+
+def test_screening_changes_no_window(monkeypatch):
+    verdicts = []
+
+    def screen(*arrays):
+        verdicts.append(is_tidy(*arrays))
+        return verdicts[-1]
+
+    @settings(derandomize=True, database=None, max_examples=400, deadline=None)
+    @given(st.lists(st.fixed_dictionaries({"time": TIMES, "cells": st.lists(NEARLY_TIDY, max_size=2)}), max_size=2))
+    def check(scans):
+        scans.append({"time": "2026-05-14T10:00:02Z", "cells": [GOOD | {"serving": True}]})
+        outcomes = []
+        for way in (None, screen):
+            monkeypatch.setattr("app.formats.window._is_tidy", way)
+            arrays, warnings = window_of(scans)
+            outcomes.append((arrays.time_s, arrays.start, arrays.readings, warnings))
+        np.testing.assert_equal(*outcomes)
+
+    check()
+    assert 0.1 < np.mean(verdicts) < 0.9
 
 
 def test_the_request_path_does_not_load_polars():

@@ -22,7 +22,7 @@ def test_the_exported_networks_answer_as_the_trained_ones_did(squares):
     options = Options(60.0, epochs=1, image_size=16, fingerprint="united-branch")
     parts, trials, notes = fit_localizers("paper", survey, options, unwatched)
     later = survey.select(hold_out(survey)[0])
-    served = open_localizers("paper", parts).score(draw(survey.table, later.tracks.window(0, 29))[0])
+    served = open_localizers("paper", parts).score([draw(survey.table, later.tracks.window(0, 29))[0]])[0]
     trained, truth = trials[29]
     assert truth.tolist() == later.xy[29].tolist()
     assert np.allclose([served.coarse, served.fine], [trained.coarse, trained.fine], atol=0.02)  # bfloat16's rounding

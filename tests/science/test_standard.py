@@ -15,7 +15,8 @@ from models.localizers import open_network
 from models.model import Model
 from models.options import Options
 from models.pipeline import fit_model, train
-from models.scans import PCI
+from models.room import ROOM_BYTES, ROOMS
+from models.scans import PCI, Query
 from models.simulator import simulate
 from models.standard.evidence import gather
 from models.standard.networks import Localizers
@@ -52,7 +53,7 @@ def test_the_report_foretells_the_error_on_later_tracks(model):
 
 
 def test_squares_to_survey_next_were_seen_once_or_confused(model):
-    names = [square["square"] for square in model.grid.describe(model.coverage.squares)]
+    names = [model.grid.describe(*square)["square"] for square in model.coverage.squares]
     suggestions = model.report["survey_next"]
     assert suggestions
     for suggestion in suggestions:
@@ -98,6 +99,25 @@ def test_the_grid_is_a_distribution_led_by_the_centroid(model):
         assert few.centroid == (few.grid[0]["lat"], few.grid[0]["lon"])
 
 
+def test_windows_get_the_same_answers_together_as_alone(model):
+    stranger = window([{"pci": max(set(range(504)) - model.pcis)}])
+    queries = [Query(LATER.window(first, first + length), length, 0.8) for length in (0, 29) for first in (5, 300)]
+    alone = [model.locate(*query) for query in queries]
+    first, refusal, *rest = model.locate_all([queries[0], Query(stranger, 1, 0.9), *queries[1:]])
+    assert [first, *rest] == alone
+    assert isinstance(refusal, NotHereError)
+
+
+@pytest.mark.parametrize("words", [ROOM_BYTES // 8, 500, 1], ids=["full size", "small", "none"])
+def test_an_answer_does_not_depend_on_the_scratch_memory(model, monkeypatch, words):
+    windows = [LATER.window(first, first + length) for length in (0, 3, 29) for first in (5, 300, 600)]
+    windows += [replace(scans, time_s=scans.time_s * 11) for scans in windows]
+    expected = [model.locate(scans, 0, 0.9) for scans in windows]
+    for litter in (0, -1, 0x0000_0003_0000_0002):
+        monkeypatch.setattr(ROOMS, "pair", np.full((2, words), litter))
+        assert [model.locate(scans, 0, 0.9) for scans in windows] == expected
+
+
 def test_windows_from_elsewhere_are_refused_though_they_share_channels_and_some_pcis(model):
     towns = [simulate(seed=seed, tracks=2, scans=200) for seed in range(8, 16)]
     assert np.mean([np.isin(town.readings[:, PCI], list(model.pcis)).mean() for town in towns]) > 0.02
@@ -128,7 +148,7 @@ def test_the_exported_networks_agree_with_torch(model):
     localizers.fine.trust.fill_(0.6)
     network = open_network(export_localizers(localizers))
     for scans in (LATER.window(0, 29), LATER.window(300, 300), window([{"eci": min(model.ecis)}])):
-        evidence = gather(served.radio, served.motion, served.tuning, served.square_m, draw(model.table, scans)[0])
+        evidence = gather(served.tables, draw(model.table, scans)[0])
         inputs = {name: getattr(evidence, name) for name in ("pixels", "square", "journey")}
         expected = localizers(**{name: torch.from_numpy(array) for name, array in inputs.items()})
         np.testing.assert_allclose(network.run(None, inputs)[0], expected.detach(), atol=1e-5)

@@ -1,14 +1,22 @@
+import asyncio
 import io
 import random
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from app.catalogue.store import read_content
+from app.locating.grouping import BatchGroup, Group
+from app.locating.parsing import SLICE_REQUESTS
 from app.locating.shapes import Answer
 from models.grid import distance_m
+from models.model import Model
+from models.scans import Query
 from models.simulator import locate_body, simulate
 
 STRANGER = {"scans": [{"cells": [{"earfcn": 6300, "pci": 503, "eci": 7, "rsrp": -90}]}]}
@@ -97,6 +105,40 @@ def test_a_batch_gives_each_request_what_it_would_get_alone(client, locate, wind
     assert [result.get("status") for result in results] == [None, 404, 422, None]
 
 
+def test_a_batch_of_many_slices_keeps_its_order(client, locate, survey):
+    bodies = [locate_body(survey, scan, 1 + scan % 30, site="trained") for scan in range(2 * SLICE_REQUESTS + 7)]
+    bodies[SLICE_REQUESTS] = STRANGER | {"site": "trained"}
+    results = client.post("/locate/batch", json={"requests": bodies}).json()["results"]
+    assert results == [locate(body).json() for body in bodies]
+    assert client.post("/locate/batch", json={"requests": []}).json() == {"results": []}
+
+
+def test_requests_that_come_together_each_get_their_own_answer(locate, plant, site, survey):
+    plant(site)
+    sites = cycle(("trained", site, "trained"))
+    bodies = [locate_body(survey, scan, top_k=scan % 4, site=next(sites)) for scan in range(0, 600, 5)]
+    bodies[::10] = [STRANGER] * len(bodies[::10])
+    with ThreadPoolExecutor(20) as devices:
+        together = [reply.json() for reply in devices.map(locate, bodies)]
+    assert together == [locate(body).json() for body in bodies]
+
+
+def test_a_window_that_breaks_the_model_fails_alone(shared, trained, survey):
+    with shared.database.read() as session:
+        model = Model.load(read_content(session, trained["model_id"]))
+    good, broken = Query(survey.window(0, 29), 1, 0.9), Query(survey.window(0, 29), 1, "sure")
+
+    async def outcomes(group):
+        return await asyncio.gather(
+            *(group.locate(model, one) for one in (good, broken, good, good)), return_exceptions=True
+        )
+
+    for group in (Group, BatchGroup):
+        first, fault, *rest = asyncio.run(outcomes(group()))
+        assert [first, *rest] == [model.locate(*good)] * 3
+        assert isinstance(fault, ValueError)
+
+
 def test_the_image_is_the_same_as_png_and_as_json(client, trained, window):
     png = client.post("/locate/image", json=window | {"site": "trained"})
     image = client.post("/locate/image", json=window, headers={"Accept": "application/json"}).json()
@@ -108,9 +150,9 @@ def test_the_image_is_the_same_as_png_and_as_json(client, trained, window):
 
 
 @pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs Linux's /proc")
-def test_the_api_process_serves_without_torch_or_polars(server, locate, window):
+def test_the_api_process_serves_without_the_libraries_of_training_and_uploads(server, locate, window):
     locate(window).raise_for_status()
     libraries = Path(f"/proc/{server.pid}/maps").read_text()
 
     assert "/onnxruntime/" in libraries
-    assert not [name for name in ("/torch/", "polars", "/sklearn/") if name in libraries]
+    assert not [name for name in ("/torch/", "polars", "/sklearn/", "/scipy/linalg/") if name in libraries]
