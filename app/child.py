@@ -55,6 +55,7 @@ def serve(pipe: "Connection[Any, Any]") -> None:
 
 if __name__ == "__main__":
     os.nice(10)  # /locate comes first.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")  # polars's threads then reuse each other's freed pages.
     configure_logging()
     with suppress(EOFError, ConnectionError):
         serve(Connection(int(sys.argv[1])))

@@ -70,12 +70,13 @@ class Children:
                     self._keep(child)
                 else:
                     self._retire(child)
+        self.prepare()  # If that child was ended. Large uploads seldom come alone.
         if isinstance(outcome, ProblemError | RuntimeError):
             raise outcome
         return outcome
 
     def prepare(self) -> None:
-        """Lets a child start up while its file is still arriving."""
+        """Lets a child start up before it is needed, as while its file is still arriving."""
         if not self._idle and not self._places.locked():
             self._keep(Child(self._settings))
 

@@ -29,6 +29,8 @@ def run(bench: Bench) -> None:
                 "The paper's network": Target(baselines, "/paper", key, bodies, connections=1),
                 "The limit": Target(limit, "/locate", key, bodies),
                 f"/locate/batch of {BATCH}": Target(api, "/locate/batch", key, batches, BATCH, connections=1),
+                "/locate, one at a time": Target(api, "/locate", key, bodies, connections=1),
+                "WKNN, one at a time": Target(baselines, "/wknn", key, bodies, connections=1),
             }
             _compare(bench, f"{name}, {len(bodies)} different windows", targets)
 

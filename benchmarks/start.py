@@ -7,31 +7,33 @@ import time
 from statistics import median
 
 from benchmarks.bench import Bench
+from benchmarks.load import Target, load, locate_key
 from benchmarks.sites import requests_for, small_sites, trained
 from benchmarks.tables import show
-from benchmarks.usage import Usage, cpu_s, resident_mb, timed
+from benchmarks.usage import Usage, resident_mb, timed
 from tests.processes import Deployment
 
 
 def run(bench: Bench) -> None:
-    site = small_sites(bench)[0]
+    site, rows = small_sites(bench)[0], []
     with bench.kept() as kept:
         api = kept.start("api")
         trained(bench, kept, api, site)
-        body = requests_for(api, site)[0]
-    # A database with this site alone, since an API loads every active model.
-    with bench.empty("sqlite") as (deployment, _):
-        deployment.run("copy-site", site.name, "--from", kept.settings.data_dir, check=True)
-        rounds = [(_import_torch(), *_start(deployment, body)) for _ in range(bench.rounds)]
-    torch, ready, answered, memory_mb = zip(*rounds, strict=True)
-    usages = {"Importing torch and torchvision": torch, "/readyz answers": ready, "/locate answers": answered}
-    baseline, *_ = medians = [Usage.median(list(usage)) for usage in usages.values()]
-    rows = [
-        {"From the process's start": name, "CPU, s": usage.cpu_s, "Wall, s": usage.wall_s}
-        | {"Over the import, by CPU": usage.cpu_s / baseline.cpu_s}
-        for name, usage in zip(usages, medians, strict=True)
-    ]
-    show(f"With the model of {site.name}, the API holds {median(memory_mb):.0f} MB.", rows)
+        bodies = requests_for(api, site)
+    for database in bench.databases:
+        # A database with this site alone, since an API loads every active model.
+        with bench.empty(database) as (deployment, _):
+            deployment.run("copy-site", site.name, "--from", kept.settings.data_dir, check=True)
+            rounds = [(_import_torch(), *_start(deployment, bodies)) for _ in range(bench.rounds)]
+        *usages, memory_mb = zip(*rounds, strict=True)
+        torch, ready, answered = (Usage.median(list(usage)) for usage in usages)
+        rows.append(
+            {"Database": database, "Importing torch and torchvision, s": torch.wall_s}
+            | {"/readyz answers, s": ready.wall_s, "Over the import": ready.wall_s / torch.wall_s}
+            | {"/locate answers, s": answered.wall_s, "That over the import": answered.wall_s / torch.wall_s}
+            | {"MB after full load": median(memory_mb)}
+        )
+    show(f"From the process's start, with the model of {site.name}.", rows)
 
 
 def _import_torch() -> Usage:
@@ -40,11 +42,13 @@ def _import_torch() -> Usage:
     return usage
 
 
-def _start(deployment: Deployment, body: bytes) -> tuple[Usage, Usage, float]:
+def _start(deployment: Deployment, bodies: list[bytes]) -> tuple[Usage, Usage, float]:
     began = time.perf_counter()
     api = deployment.start("api")
-    ready = Usage(time.perf_counter() - began, cpu_s(api.pid))
-    api.client.post("/locate", content=body).raise_for_status()
-    answered, memory_mb = Usage(time.perf_counter() - began, cpu_s(api.pid)), resident_mb(api.pid)
+    ready = Usage(time.perf_counter() - began)
+    api.client.post("/locate", content=bodies[0]).raise_for_status()
+    answered = Usage(time.perf_counter() - began)
+    load(Target(api, "/locate", locate_key(api), bodies), seconds=1)
+    memory_mb = resident_mb(api.pid)
     api.stop()
     return ready, answered, memory_mb

@@ -22,6 +22,7 @@ def run(bench: Bench) -> None:
         own, baseline = Usage.median(owns), Usage.median(baselines)
         rows.append(
             {"Database": database, "CPU, s": own.cpu_s, "Bare": baseline.cpu_s, "Ratio": own.cpu_s / baseline.cpu_s}
-            | {"Wall, s": own.wall_s, "Bare, wall": baseline.wall_s, "API and child, MB": peak.mb}
+            | {"Wall, s": own.wall_s, "Bare, wall": baseline.wall_s, "By the clock": own.wall_s / baseline.wall_s}
+            | {"The first, which waits for its child": owns[0].wall_s / baseline.wall_s, "API and child, MB": peak.mb}
         )
     show(f"{bench.readings:,} simulated readings as {len(csv) / 1e6:.0f} MB of native CSV.", rows)

@@ -45,13 +45,37 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         return self._load_overload(signature, context)
 
 
-def compiled(function: Callable[P, R]) -> Callable[P, R]:
+class _OuterCache(_Cache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if loaded := super().load_overload(signature, context):
+            loaded.library._shared_module.close()  # What compiled callers would inline: 8 MB for a query's code.
+        return loaded
+
+
+def compiled(function: Callable[P, R], cache: type[_Cache] = _Cache) -> Callable[P, R]:
     """Compile on the first call, and keep the machine code on disk for later processes."""
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = _Cache(function)
+    dispatcher._cache = cache(function)
     return cast("Callable[P, R]", dispatcher)
+
+
+def outer(function: Callable[P, R]) -> Callable[P, R]:
+    """For a function that only Python calls. It takes less memory."""
+    return compiled(function, _OuterCache)
 
 
 def inner(function: Callable[P, R]) -> Callable[P, R]:
     """For a function that only compiled code calls. It compiles sooner, and Python must not call it."""
     return cast("Callable[P, R]", numba.njit(**_INNER_OPTIONS)(function))
+
+
+def settled(function: Callable[..., R]) -> Callable[..., R]:
+    """A compiled function, for a caller whose arguments keep their types: those are looked at only once."""
+    entry: Callable[..., R] | None = None
+
+    def call(*arguments: object) -> R:
+        nonlocal entry
+        entry = entry or cast("Any", function).compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return call

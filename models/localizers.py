@@ -57,4 +57,5 @@ def open_network(onnx_model: bytes) -> onnxruntime.InferenceSession:
     """One thread: a query is too small to share out, and more API processes use more cores."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # It would hold on to memory, for no gain in speed.
     return onnxruntime.InferenceSession(onnx_model, options, providers=["CPUExecutionProvider"])

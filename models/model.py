@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from models.archive import Parts, read_json, read_table, unpack
 from models.arrays import Floats, Ints
 from models.cells import UNKNOWN, CellTable
-from models.compiled import compiled
+from models.compiled import outer
 from models.errors import CorruptModelError, NotHereError
 from models.estimates import estimate
 from models.grid import Grid
@@ -137,7 +137,7 @@ class Model:
         return cells, united_direct(image)
 
 
-@compiled
+@outer
 def _conclude(scores: Scores, rule: RadiusRule, top_k: int, confidence: float) -> tuple[float, float, float, Floats]:
     """The position, its radius, and the column, row and probability of each of the likeliest squares."""
     scores, rule = borrowed(scores), borrowed(rule)

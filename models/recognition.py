@@ -7,7 +7,7 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.belonging import log_odds_of_belonging
 from models.cells import UNKNOWN, CellTable
-from models.compiled import compiled
+from models.compiled import outer
 from models.image import Image, draw_scans, silence_s
 from models.room import borrowed
 
@@ -20,7 +20,7 @@ class Recognition(NamedTuple):
     unknown: Ints  # a reading of each of the others
 
 
-@compiled
+@outer
 def recognise(table: CellTable, time_s: Floats, start: Ints, readings: Floats) -> Recognition:
     table, readings = borrowed(table), borrowed(readings)
     image, match = draw_scans(table, time_s, start, readings)

@@ -1,6 +1,7 @@
 """The models that an API process serves: held in memory up to a bound, and kept in step with the database."""
 
 import asyncio
+import ctypes
 import time
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
@@ -124,6 +125,7 @@ class ModelCache:
             MODELS_CORRUPT.inc()
             log.error(error.detail, extra={"model_id": model_id})
             raise
+        _release_freed_memory()
         MODELS_LOADED.inc()
         log.info("model loaded", extra={"model_id": model_id})
         return model
@@ -165,3 +167,9 @@ class ModelCache:
             inactive = loaded - {listed.id for listed in active.values()}
             kept = session.scalars(sa.select(StoredModel.id).where(StoredModel.id.in_(inactive))) if inactive else ()
             return active, inactive.difference(kept)
+
+
+def _release_freed_memory() -> None:
+    """glibc would keep what loading used for the loader's thread, which needs it no more."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

@@ -151,10 +151,11 @@ def _by_order(keys: pl.DataFrame) -> pl.Series:
 
 
 def _with_repeats_marked(rows: pl.DataFrame) -> pl.DataFrame:
-    values = rows.select(_VALUES).to_numpy(writable=True)
-    repeats = rules.merge_repeats(values, rows["scan"].to_numpy())
+    repeats, kept = rules.find_repeats([rows[name].to_numpy() for name in _VALUES], rows["scan"].to_numpy())
     if not repeats.size:
         return rows
+    values = rows.select(_VALUES).to_numpy(writable=True)
+    rules.fill_from_repeats(values, repeats, kept)
     merged = rows.with_columns(pl.Series(name, values[:, column]) for column, name in enumerate(_VALUES))
     return mark(merged, pl.int_range(pl.len()).is_in(pl.Series(repeats).implode()), "repeated")
 
@@ -171,10 +172,10 @@ def _twins(scans: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
 def _without_false_rssi(readings: pl.DataFrame, labels: pl.Series, warnings: list[str]) -> pl.DataFrame:
     if readings["rssi"].is_nan().all():
         return readings
-    values = readings.select(_VALUES).to_numpy(writable=True)
-    if rules.drop_false_rssi(values, labels.gather(readings["scan"]).to_numpy()):
+    columns = [readings[name].to_numpy(writable=name == "rssi") for name in _VALUES]
+    if rules.drop_false_rssi(columns, labels.gather(readings["scan"]).to_numpy()):
         warnings.append("RSSI was ignored in tracks where it does not lie well above RSRP, as a true RSSI does.")
-    return readings.with_columns(rssi=values[:, _VALUES.index("rssi")].copy())
+    return readings.with_columns(rssi=columns[_VALUES.index("rssi")])
 
 
 def _to_stored_types(readings: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.formats import values as rules
 from models.arrays import Floats, Ints
-from models.compiled import compiled, inner
+from models.compiled import inner, outer
 from models.room import borrowed
 from models.scans import RSSI
 
@@ -17,7 +17,7 @@ _has_stand_in, _has_low_rssi = inner(rules.has_stand_in), inner(rules.has_low_rs
 _has_filler_mnc, _has_filler_ta = inner(rules.has_filler_mnc), inner(rules.has_filler_ta)
 
 
-@compiled
+@outer
 def is_tidy(time_s: Floats, start: Ints, values: Floats) -> bool:
     """False when in doubt. The arrays are a `Window`'s, but `values` has all the COLUMNS."""
     keys, values = np.empty(len(values)), borrowed(values)

@@ -15,6 +15,7 @@ STORED = (*FIELDS, "tac")
 COLUMNS = (*STORED, "asu", "signal")  # the last two stand in for a missing RSRP
 ASU, SIGNAL = len(STORED), len(STORED) + 1
 WHOLE_NUMBERS = ("mcc", "mnc", "tac", "earfcn", "pci", "eci", "ta")
+Columns = Floats | list[Floats]  # The array transposed, or a frame's own columns, which spares copying them.
 
 
 @dataclass(frozen=True)
@@ -99,11 +100,11 @@ def has_filler_ta(reading: Floats) -> Any:
     return (reading[TA] == 0) & (reading[SERVING] == 0)
 
 
-def has_low_rssi(reading: Floats) -> Any:
+def has_low_rssi(reading: Columns) -> Any:
     return reading[RSSI] - reading[RSRP] < MIN_RSSI_OVER_RSRP_DB
 
 
-def cell_key(reading: Floats) -> Any:
+def cell_key(reading: Columns) -> Any:
     """Within 2**28 of zero: from the channel and the PCI, or else from the ECI. NaN for a reading with no identity."""
     return np.fmax((np.fmax(reading[EARFCN], -1) + 1) * 512 + reading[PCI], -reading[ECI])
 
@@ -147,33 +148,35 @@ def has_identity(values: Floats) -> Bools:
     return known
 
 
-def drop_false_rssi(values: Floats, tracks: Ints) -> bool:
+def drop_false_rssi(columns: Columns, tracks: Ints) -> bool:
     """Blank the RSSI of each track (labels from 0) whose device reports something else there. True if one did."""
-    rssi = values[:, RSSI]
+    rssi, serving = columns[RSSI], columns[SERVING]
     rows = (rssi == rssi).nonzero()[0]
     if not rows.size:
         return False
     level, track = rssi[rows], tracks[rows]
-    low = has_low_rssi(values.T)[rows]
-    false = (np.bincount(track, low) > np.bincount(track, ~low & ~np.isnan(values[:, RSRP][rows])))[track]
+    low = has_low_rssi(columns)[rows]
+    false = (np.bincount(track, low) > np.bincount(track, ~low & ~np.isnan(columns[RSRP][rows])))[track]
     if _any(filler := level == FILLER_RSSI):  # real now and then; a filler where a phone gives it to every neighbour
-        neighbour = values[rows, SERVING] == 0
+        neighbour = serving[rows] == 0
         all_filled = np.bincount(track, neighbour & ~filler) == 0
-        has_serving = np.bincount(tracks, values[:, SERVING] == 1) > 0
+        has_serving = np.bincount(tracks, serving == 1) > 0
         rssi[rows[neighbour & all_filled[track] & has_serving[track]]] = np.nan
     rssi[rows[false]] = np.nan
     return bool(_any(false))
 
 
-def merge_repeats(values: Floats, scan: Ints) -> Ints:
-    """Find the rows that name a cell again within its scan, and fill the gaps of the row that stays from them."""
-    eci, key = values[:, ECI], scan * 2.0**29 + cell_key(values.T)
+def find_repeats(columns: Columns, scan: Ints) -> tuple[Ints, Ints]:
+    """The rows that name a cell again within its scan, and for each the row that stays."""
+    eci, key = columns[ECI], scan * 2.0**29 + cell_key(columns)
     ordered = np.sort(key)
     if not _any(same := ordered[1:] == ordered[:-1]):
-        return np.empty(0, np.int64)
+        return np.empty(0, np.int64), np.empty(0, np.int64)
     rows = np.flatnonzero(np.isin(key, ordered[1:][same]))
-    rows = rows[np.lexsort((values[rows, SERVING] != 1, eci[rows], key[rows]))]
+    rows = rows[np.lexsort((columns[SERVING][rows] != 1, eci[rows], key[rows]))]
     repeat = np.r_[False, (np.diff(key[rows]) == 0) & ~(np.diff(eci[rows]) > 0)]  # another ECI is another cell
-    kept = rows[np.maximum.accumulate(np.where(repeat, 0, np.arange(len(rows))))][repeat]
-    values[kept] = np.where(np.isnan(values[kept]), values[rows[repeat]], values[kept])
-    return rows[repeat]
+    return rows[repeat], rows[np.maximum.accumulate(np.where(repeat, 0, np.arange(len(rows))))][repeat]
+
+
+def fill_from_repeats(values: Floats, repeats: Ints, kept: Ints) -> None:
+    values[kept] = np.where(np.isnan(values[kept]), values[repeats], values[kept])

@@ -132,9 +132,11 @@ def _tidied(values: Floats, counts: Ints, time_s: Floats, warnings: list[str]) -
         else:
             order = np.argsort(rank[given], kind="stable")
             values, scan = values[order], rank[given][order]
-    if (repeats := rules.merge_repeats(values, scan)).size:
+    repeats, kept = rules.find_repeats(values.T, scan)
+    if repeats.size:
+        rules.fill_from_repeats(values, repeats, kept)
         values, scan = np.delete(values, repeats, axis=0), np.delete(scan, repeats)
-    if rules.drop_false_rssi(values, np.zeros(len(values), np.int64)):
+    if rules.drop_false_rssi(values.T, np.zeros(len(values), np.int64)):
         warnings.append("rssi was ignored: a true RSSI lies well above RSRP, and this one does not.")
     return _without_empty_scans(time_s, scan, values, warnings)
 

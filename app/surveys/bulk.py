@@ -28,7 +28,8 @@ def write_frame(session: Session, table: type[Base], frame: pl.DataFrame) -> Non
         if _is_sqlite(session):
             _insert(cursor, target, frame)
             return
-        with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
+        format = "csv" if pl.String in frame.dtypes else "text"  # Only strings need quotes, which take longer to read.
+        with cursor.copy(f"COPY {target} FROM STDIN (FORMAT {format}, DELIMITER ',', NULL '')") as copy:
             for rows in frame.iter_slices(ROWS_AT_ONCE):
                 copy.write(rows.write_csv(include_header=False))
 

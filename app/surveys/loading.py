@@ -101,8 +101,9 @@ def _survey_of(session: Session, site: str, runs: list[Run]) -> Survey | None:
 
 
 def _store(session: Session, site: Site, scans: pl.DataFrame, readings: pl.DataFrame) -> None:
-    readings = readings.join(scans.select("scan", scan_id="id"), on="scan", maintain_order="left")
-    readings = readings.sort("scan_id", maintain_order=True)
+    """`scans` are the new ones. Their ids rise with `scan`, by which the readings are sorted."""
+    scan_id = pl.col("scan").replace_strict(scans["scan"], scans["id"], default=None)
+    readings = readings.with_columns(scan_id=scan_id).drop_nulls("scan_id")
     row = pl.int_range(pl.len())
     first_of_scan = pl.when(pl.col("scan_id").diff().ne_missing(0)).then(row).forward_fill()
     write_frame(session, Scan, scans.select(list(SCAN_SCHEMA)))

@@ -1,5 +1,6 @@
 """What the networks see: a window's candidate squares, and how its image compares with the radio map at each."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy import float32
 
 from models import lanes
 from models.arrays import Floats, Ints
-from models.compiled import compiled, inner
+from models.compiled import inner, outer, settled
 from models.image import ROLE, RSRP_PLANE, Image
 from models.ranking import smallest, summed
 from models.room import ROOMS, Room, borrowed, empty, opened
@@ -66,7 +67,13 @@ def gather(tables: Tables, image: Image) -> Evidence | None:
     return _gather(ROOMS.pair, tables, image)
 
 
-@compiled
+def gatherer(tables: Tables) -> Callable[[Image], Evidence | None]:
+    """A quicker `gather`, for images just as `draw_scans` makes them."""
+    unchecked = settled(_gather)
+    return lambda image: unchecked(ROOMS.pair, tables, image)
+
+
+@outer
 def _gather(rooms: Ints, tables: Tables, image: Image) -> Evidence | None:
     sectors, radio, motion, tuning, square_m = borrowed(tables)
     room, image = opened(rooms[0]), by_sector(sectors, image)

@@ -25,6 +25,7 @@ PACE_WIDTHS = np.gradient(PACES)
 
 CHANGE_FLOOR_DB = 0.25  # Added to each change in level, since levels come rounded.
 CHANGE_STEP_M, CHANGE_STEPS = 1.5, 32
+USUAL_SURPRISE = float32(2)  # In nats. Taking it off keeps the hints near 1.
 
 
 class Motion(NamedTuple):
@@ -146,9 +147,7 @@ def change_hint(room: Room, usual: Floats, change_db: float, weight: float) -> F
     """How likely this change in level is after each distance: steady levels mean a device at rest."""
     hint, change = empty(room, CHANGE_STEPS, float32), float32(change_db + CHANGE_FLOOR_DB)
     for step in range(CHANGE_STEPS):
-        surprise = min(change * usual[0, step] + usual[1, step], float32(20)) - float32(
-            2
-        )  # 2 is about its usual value.
+        surprise = min(change * usual[0, step] + usual[1, step], float32(20)) - USUAL_SURPRISE
         hint[step] = float32(1) if np.isnan(change) else odds_of(float32(-weight) * surprise)
     return hint
 

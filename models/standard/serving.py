@@ -1,6 +1,5 @@
 """The trained `standard` localizers, without torch."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from onnxruntime import InferenceSession
@@ -8,28 +7,28 @@ from onnxruntime import InferenceSession
 from models.archive import Parts, read_json, read_table
 from models.image import Image
 from models.localizers import Scores, open_network
-from models.standard.evidence import Evidence, Tables, gather
+from models.standard.evidence import Evidence, Tables, gatherer
 from models.standard.motion import Motion
 from models.standard.radio_map import RadioMap
 from models.standard.sectors import Sectors
 from models.standard.tuning import Tuning
 
 
-@dataclass(frozen=True)
 class StandardLocalizers:
-    tables: Tables
-    network: InferenceSession
+    def __init__(self, tables: Tables, network: InferenceSession) -> None:
+        self.tables, self._gather, self._network = tables, gatherer(tables), network
+        self._outputs = [output.name for output in network.get_outputs()]
 
     def framed(self, image: Image) -> Image:
         return image
 
     def score(self, images: list[Image]) -> list[Scores | None]:
-        gathered = [gather(self.tables, image) for image in images]
+        gathered = list(map(self._gather, images))
         return [self._weigh(evidence) if evidence else None for evidence in gathered]
 
     def _weigh(self, evidence: Evidence) -> Scores:
         inputs = {"pixels": evidence.pixels, "square": evidence.square, "journey": evidence.journey}
-        both = self.network.run(None, inputs)[0]
+        both = self._network.run(self._outputs, inputs)[0]
         return Scores(evidence.squares, evidence.xy, both[0], both[1], evidence.doubts)
 
 

@@ -87,7 +87,7 @@ def test_merging_loses_no_mass_and_leaves_few_twins():
 
 def test_older_scans_are_followed_more_sparsely():
     rows, stands_for = numba.njit(lambda rows, age_s: spaced(rows, age_s))(np.arange(30), np.arange(29.0, -1, -1))
-    assert rows.tolist() == [0, 1, 5, 8, 11, 14, 16, 18, 20, *range(21, 30)]
+    assert rows.tolist() == [0, 4, 7, 10, 13, 15, 17, 19, *range(21, 30)]
     assert stands_for.sum() == 30
 
 
