@@ -9,7 +9,6 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
 
 import uvicorn
 from pydantic import ValidationError
@@ -68,8 +67,13 @@ def bind(host: str, port: int) -> socket.socket:
 
 
 def run_api(settings: Settings, listener: socket.socket, processes: int) -> None:
-    """Serves until SIGTERM or SIGINT, then lets the requests under way finish."""
     ensure_admin_key(settings)
+    with _api_config(processes) as config:
+        _run(config, listener)
+
+
+@contextmanager
+def _api_config(processes: int) -> Iterator[uvicorn.Config]:
     config = uvicorn.Config(
         "app.api:create_app",
         factory=True,
@@ -83,31 +87,40 @@ def run_api(settings: Settings, listener: socket.socket, processes: int) -> None
         timeout_graceful_shutdown=GRACE_S,
         timeout_worker_healthcheck=60,
     )
-    log.info("listening", extra={"address": listener.getsockname()[:2], "processes": processes})
     with tempfile.TemporaryDirectory(prefix="cellfix-metrics-") as folder, suppress(KeyboardInterrupt):
         os.environ.update(PROMETHEUS_MULTIPROC_DIR=folder, PYTHONSAFEPATH="1")
         # Uvicorn raises the signal again once it has stopped. Unwind then, as on Ctrl-C.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        if processes == 1:
-            uvicorn.Server(config).run([listener])
-        else:
-            Multiprocess(config, sockets=[listener]).run()
+        yield config
+
+
+def _run(config: uvicorn.Config, listener: socket.socket) -> None:
+    """Serves until SIGTERM or SIGINT, then lets the requests under way finish."""
+    log.info("listening", extra={"address": listener.getsockname()[:2], "processes": config.workers})
+    if config.workers == 1:
+        uvicorn.Server(config).run([listener])
+    else:
+        Multiprocess(config, sockets=[listener]).run()
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
     listener = bind(host, port)
-    # Apart, or the API would hold the migration tools in memory for good. Its own imports go on meanwhile.
-    with subprocess.Popen([*CELLFIX, "migrate"]) as migration:
-        import_module("app.routing")
-    if migration.returncode:
-        raise SystemExit(migration.returncode)
-    ensure_admin_key(settings)
-    url = f"http://{f'[{host}]' if ':' in host else host.replace('0.0.0.0', '127.0.0.1')}:{port}"
+    with _api_config(1) as config:
+        # Apart, or the API would hold the migration tools in memory for good.
+        with subprocess.Popen([*CELLFIX, "migrate"]) as migration:
+            config.load()
+        if migration.returncode:
+            raise SystemExit(migration.returncode)
+        ensure_admin_key(settings)
+        _greet(settings, f"http://{f'[{host}]' if ':' in host else host.replace('0.0.0.0', '127.0.0.1')}:{port}")
+        with _kept_running([*CELLFIX, "worker", "--until-stdin-closes"]):
+            _run(config, listener)
+
+
+def _greet(settings: Settings, url: str) -> None:
     key_place = "CELLFIX_ADMIN_KEY" if settings.admin_key else settings.admin_key_file
     print(f"Cellfix is at {url}, with its API's docs at {url}/docs\nThe admin key is in {key_place}")
     print(f"This link signs you in to the map, once: {sign_in_link(settings, url)}", flush=True)
-    with _kept_running([*CELLFIX, "worker", "--until-stdin-closes"]):
-        run_api(settings, listener, 1)
 
 
 def stop_when_stdin_closes() -> None:

@@ -65,5 +65,5 @@ def open_page(
         client.sites()  # A link to a service that is down, or has another data folder, would not work.
         link = sign_in_link(Settings(), client.url)
     output.say(link)
-    if browser and output.results.is_terminal:
+    if browser and output.is_terminal():
         typer.launch(link)

@@ -5,21 +5,16 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from app.cli.wording import for_command_line
 
 if TYPE_CHECKING:
+    from rich.console import Console
     from rich.progress import Progress
-
-results = Console(highlight=False, markup=False, emoji=False, width=1000)
-notes = Console(highlight=False, markup=False, emoji=False, stderr=True)
+    from rich.text import Text
 
 MISSING = "-"
 # A file's text must not drive the terminal, nor turn the rest of its line round.
@@ -27,16 +22,29 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _NUMBER = re.compile(r"-|-?[\d,.]+( k?m|%)?")
 
 
-def plain(text: object, style: str = "") -> Text:
+@cache
+def _console(*, for_notes: bool = False) -> "Console":
+    from rich.console import Console  # Here and below: the API starts from this command too, and never needs rich.
+
+    return Console(highlight=False, markup=False, emoji=False, stderr=for_notes, width=None if for_notes else 1000)
+
+
+def is_terminal() -> bool:
+    return _console().is_terminal
+
+
+def plain(text: object, style: str = "") -> "Text":
+    from rich.text import Text
+
     return Text(_CONTROL.sub("?", MISSING if text is None else str(text)), style)
 
 
 def say(text: str, style: str = "") -> None:
-    results.print(plain(text, style), soft_wrap=True)
+    _console().print(plain(text, style), soft_wrap=True)
 
 
 def note(text: str, style: str = "") -> None:
-    notes.print(plain(text, style), soft_wrap=True)
+    _console(for_notes=True).print(plain(text, style), soft_wrap=True)
 
 
 def warn(text: str) -> None:
@@ -60,6 +68,9 @@ def write(content: bytes, file: Path | None) -> None:
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:
     """One line a row, however narrow the terminal, so that nothing is cut and grep works."""
+    from rich import box
+    from rich.table import Table
+
     cells = [[plain(f"{cell:,}" if type(cell) is int else cell) for cell in row] for row in rows]
     if not cells:
         return note(empty) if empty else None
@@ -68,7 +79,7 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "
         drawn.add_column(head, justify="right" if all(_NUMBER.fullmatch(text.plain) for text in texts) else "left")
     for row in cells:
         drawn.add_row(*row)
-    return results.print(drawn)
+    return _console().print(drawn)
 
 
 def progress() -> "Progress":
@@ -76,6 +87,7 @@ def progress() -> "Progress":
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
     label, detail = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[detail]}"))
+    notes = _console(for_notes=True)
     columns = (label, BarColumn(), TaskProgressColumn(), detail)
     return Progress(*columns, console=notes, transient=True, disable=not notes.is_terminal, redirect_stdout=False)
 
