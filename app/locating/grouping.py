@@ -1,14 +1,13 @@
 """Windows that come together are answered together.
 
 A model takes each step for all of them before the next, so that the step's code is still in the processor's caches.
-That saves a quarter of the time. No window waits for company: a group is whatever one turn of the event loop brought.
+That saves a quarter of the time, and lets a second core help. No window waits for company: a group is whatever one turn
+of the event loop brought.
 """
 
 import asyncio
-import os
 from collections import defaultdict
 from collections.abc import Coroutine, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
@@ -18,10 +17,7 @@ from models.scans import Query
 if TYPE_CHECKING:
     from models.model import Fix, Model
 
-MOST_AT_ONCE = 32  # More gain nothing, and would only hold more memory.
-# More threads would mostly wait for the interpreter's lock. Single requests are shared out among processes instead.
-BATCH_THREADS = min(2, os.cpu_count() or 1)
-_BATCH_POOL = ThreadPoolExecutor(BATCH_THREADS)
+MOST_AT_ONCE = 50  # More gain nothing, and would only hold more memory.
 _SLOW_AT_ONCE = CapacityLimiter(2)
 
 T = TypeVar("T")
@@ -50,16 +46,13 @@ class Group:
     def _take_turn(self) -> None:
         by_model, self._waiting = self._waiting, defaultdict(list)
         for model, waiting in by_model.items():
-            self._answer(model, waiting)
-
-    def _answer(self, model: "Model", waiting: Waiting) -> None:
-        for first in range(0, len(waiting), MOST_AT_ONCE):
-            some = waiting[first : first + MOST_AT_ONCE]
-            _settle(some, _outcomes(model, some))
+            for first in range(0, len(waiting), MOST_AT_ONCE):
+                some = waiting[first : first + MOST_AT_ONCE]
+                _settle(some, _outcomes(model, some))
 
 
 class BatchGroup(Group):
-    """For the many windows of one request. Most of the work needs no lock, so threads share it."""
+    """For the many windows of one request."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -68,14 +61,6 @@ class BatchGroup(Group):
     async def _locate_slowly(self, model: "Model", query: Query) -> "Fix":
         async with self._one_at_a_time:  # Or other requests would queue behind the whole batch.
             return await super()._locate_slowly(model, query)
-
-    def _answer(self, model: "Model", waiting: Waiting) -> None:
-        for thread in range(min(BATCH_THREADS, len(waiting))):
-            self._start(model, waiting[thread::BATCH_THREADS])
-
-    def _start(self, model: "Model", some: Waiting) -> None:
-        work = asyncio.get_running_loop().run_in_executor(_BATCH_POOL, _outcomes, model, some)
-        work.add_done_callback(lambda _: _settle(some, work.result()))
 
 
 async def together(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

@@ -69,7 +69,7 @@ def split_batch(body: bytes) -> list[msgspec.Raw]:
 
 
 def in_slices(requests: list[msgspec.Raw]) -> Iterator[list[msgspec.Raw]]:
-    """Other callers wait while a slice is parsed: for a few milliseconds, or for one large request."""
+    """Other callers wait while a slice is answered: for some 15 milliseconds, or for one large request."""
     some: list[msgspec.Raw] = []
     size = 0
     for request in requests:

@@ -1,6 +1,6 @@
 """Equations 1 to 7. A picture is a united-direct image with the same columns for every window."""
 
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,10 @@ from models.image import (
     united_direct,
 )
 from models.paper.settings import Settings
-from models.survey import Survey
 from models.windows import first_scans
+
+if TYPE_CHECKING:
+    from models.survey import Survey  # It imports scipy, which serving does without.
 
 Pictures = NDArray[np.uint8]  # [windows, PICTURE_ROWS, 3 * cells]
 
@@ -33,7 +35,7 @@ class Frame(NamedTuple):
     resource_blocks: int
 
     @classmethod
-    def of(cls, survey: Survey, settings: Settings) -> Self:
+    def of(cls, survey: "Survey", settings: Settings) -> Self:
         cells, readings = np.unique(survey.cell, return_counts=True)
         return cls(np.sort(cells[np.argsort(-readings, kind="stable")[: settings.max_cells]]), settings.resource_blocks)
 
@@ -46,7 +48,7 @@ class Frame(NamedTuple):
         np.copyto(rssi, derived, where=np.isnan(rssi))
         return Image(self.cells, image.age_s, pixels)
 
-    def pictures(self, survey: Survey, newest: Ints) -> Pictures:
+    def pictures(self, survey: "Survey", newest: Ints) -> Pictures:
         """Of the windows that end with the `newest` scans, drawn as a query's would be."""
         pictures = np.empty((len(newest), PICTURE_ROWS, 3 * len(self.cells)), np.uint8)
         for index, ends in enumerate(zip(first_scans(survey.tracks)[newest], newest, strict=True)):

@@ -7,6 +7,7 @@ from onnxruntime import InferenceSession
 from models.archive import Parts, read_json, read_table
 from models.image import Image
 from models.localizers import Scores, open_network
+from models.sharing import in_halves
 from models.standard.evidence import Evidence, Tables, gatherer
 from models.standard.motion import Motion
 from models.standard.radio_map import RadioMap
@@ -23,6 +24,9 @@ class StandardLocalizers:
         return image
 
     def score(self, images: list[Image]) -> list[Scores | None]:
+        return in_halves(self._score, images)
+
+    def _score(self, images: list[Image]) -> list[Scores | None]:
         gathered = list(map(self._gather, images))
         return [self._weigh(evidence) if evidence else None for evidence in gathered]
 

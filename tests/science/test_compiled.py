@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 
 import numba
 import numpy as np
@@ -9,9 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from models import sharing
 from models.lanes import LANES, at_most, looked_up, row, set_row, total
 from models.ranking import MOST_INSERTED, smallest
 from models.room import empty, opened
+from models.sharing import in_halves
 from models.standard.beam import Beam, merged, thin
 from models.standard.history import spaced
 
@@ -113,3 +116,16 @@ def test_compiled_code_is_renewed_when_a_file_that_it_calls_changes(tmp_path):
     assert output_with("x + 1") == "2"
     assert list(tmp_path.rglob("*.nbc"))
     assert output_with("x + 2") == "3"
+
+
+def test_shared_work_keeps_its_order_and_does_not_wait_for_a_busy_helper():
+    def doubled(items):
+        return [2 * item for item in items]
+
+    for size in (0, 3, 4, 51):
+        assert in_halves(doubled, list(range(size))) == list(range(0, 2 * size, 2))
+    released = threading.Event()
+    occupied = sharing._HELPER.submit(released.wait, 30)
+    assert in_halves(doubled, [1, 2, 3, 4]) == [2, 4, 6, 8]
+    assert not occupied.done()
+    released.set()
