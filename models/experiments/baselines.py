@@ -16,6 +16,7 @@ from models.arrays import Floats, Ints
 from models.estimates import geometric_median
 from models.evaluation import Guesses
 from models.experiments.protocols import Problem
+from models.paper.hardware import memory_kept
 from models.paper.learning import learn, outputs
 from models.paper.lesson import Lesson, thinned
 from models.paper.networks import Perceptron, Resizer
@@ -116,6 +117,7 @@ def cnn(problem: Problem, settings: Settings, progress: Progress) -> Guesses:
     return _learnt(network, torch.from_numpy(pictures), problem, lesson, settings, progress)
 
 
+@memory_kept()
 def _learnt(
     network: nn.Module, inputs: torch.Tensor, problem: Problem, lesson: Lesson, settings: Settings, progress: Progress
 ) -> Guesses:
