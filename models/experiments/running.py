@@ -4,13 +4,14 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from models.experiments.figures import stability_figure, study_figure
-from models.experiments.runs import Run, perform
+from models.experiments.runs import Run, expected_cost, perform
 from models.experiments.stability import measure_stability, summary
 from models.experiments.studies import STUDIES, Study, StudyName
 from models.options import Options
@@ -71,12 +72,14 @@ def _run_all(experiment: Experiment, study: Study, progress: Progress) -> pl.Dat
 
     # Progress counts only what is left to do, so that the time left can be told from it.
     ahead = [(run, path) for (_, run), path in zip(plan, paths, strict=True) if not path.exists()]
+    ends = [0.0, *accumulate(expected_cost(run) for run, _ in ahead)]
     for done, (run, path) in enumerate(ahead):
-        results = perform(run, experiment.tracks, span(progress, done / len(ahead), (done + 1) / len(ahead)))
+        share = span(progress, ends[done] / ends[-1], ends[done + 1] / ends[-1])
+        results = perform(run, experiment.tracks, share)
         path.parent.mkdir(exist_ok=True)
         path.with_suffix(".part").write_text(json.dumps(results))
         path.with_suffix(".part").replace(path)
-        progress((done + 1) / len(ahead), None)
+        share(1, None)
 
     protocol = "as published (optimistic)" if experiment.as_published else "held out"
     rows = [

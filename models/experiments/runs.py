@@ -19,12 +19,27 @@ from models.progress import Progress
 from models.scans import Tracks
 from models.survey import Survey, require_trainable
 
+# Rough seconds for a thousand windows on one core. Only their ratios matter: they share out a study's progress.
+RUN_S = {"standard": 25.0}  # Any other method spends about 1 outside its epochs.
+EPOCH_S = {"mlp": 0.05, "cnn": 30.0, "paper": 80.0}
+SMALLEST_SHARE = 0.06  # Of an epoch at 224 x 224: what smaller images do not save.
+
 
 class Run(NamedTuple):
     method: str
     options: Options
     as_published: bool
     most_windows: int  # in each of training, validation and test
+
+
+def expected_cost(run: Run) -> float:
+    """Methods differ thousands of times over, so a count of runs says nothing of the time left."""
+    settings, epoch_s = Settings.of(run.options), EPOCH_S.get(run.method, 0)
+    if run.method != "mlp":
+        epoch_s *= SMALLEST_SHARE + (1 - SMALLEST_SHARE) * (settings.image_size / 224) ** 2
+    if run.method == "paper" and settings.fingerprint == "united-branch":
+        epoch_s *= 2
+    return RUN_S.get(run.method, 1) + settings.epochs * epoch_s
 
 
 def perform(run: Run, tracks: Tracks, progress: Progress) -> list[dict[str, Any]]:

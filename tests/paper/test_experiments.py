@@ -92,6 +92,15 @@ def test_a_study_resumes_and_gives_what_an_unbroken_one_does(squares, tmp_path):
     assert len(list(kept.parent.iterdir())) == 4
 
 
+def test_a_quick_method_is_a_small_part_of_the_progress(squares, tmp_path):
+    def stop_after_the_first_run(fraction, point):
+        raise KeyboardInterrupt(fraction)
+
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        run_study(Experiment(squares, tmp_path, repeats=1), "comparison", ["knn", "paper"], stop_after_the_first_run)
+    assert 0 < stopped.value.args[0] < 0.2
+
+
 def test_stability_needs_a_device_that_stayed(tmp_path):
     with pytest.raises(UntrainableError, match="Record standing still"):
         run_study(Experiment(simulate(scale=0.05, tracks=2, scans=50), tmp_path), "stability")
