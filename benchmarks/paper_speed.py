@@ -5,6 +5,8 @@ python benchmarks/paper_speed.py [STEPS]
 
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -33,14 +35,15 @@ def now_s() -> float:
     return time.process_time() if torch.get_num_threads() == 1 else time.perf_counter()
 
 
-def plain_loop(pictures: Tensor, lesson: Lesson) -> list[float]:
-    size, device = SETTINGS.image_size, training_device()
+def plain_loop(pictures: Tensor, lesson: Lesson, images_ready: bool = False) -> list[float]:
+    size, device = SETTINGS.image_size, pictures.device
     transform = v2.Compose([v2.Resize((size * 5 // 4,) * 2), v2.RandomRotation(15), v2.RandomCrop(size)])
     network = ResNet(BasicBlock, BLOCKS)
     network.fc = Perceptron(FEATURES, len(lesson.squares), SETTINGS)
     optimiser, ends_s = torch.optim.Adam(network.to(device).parameters()), []
-    for rows in torch.split(torch.randperm(len(lesson.label)), SETTINGS.batch_size):
-        images = torch.stack([transform(picture.expand(3, -1, -1)) for picture in pictures[rows]]).to(device) / 255
+    for step, rows in enumerate(torch.split(torch.randperm(len(lesson.label)), SETTINGS.batch_size)):
+        if step == 0 or not images_ready:
+            images = torch.stack([transform(picture.expand(3, -1, -1)) for picture in pictures[rows]]) / 255
         optimiser.zero_grad()
         label = torch.from_numpy(lesson.label)[rows].to(device)
         torch.autograd.backward(nn.functional.cross_entropy(network(images), label))
@@ -53,7 +56,7 @@ def plain_loop(pictures: Tensor, lesson: Lesson) -> list[float]:
 def recipe_loop(pictures: Tensor, lesson: Lesson) -> list[float]:
     head, ends_s = Perceptron(FEATURES, len(lesson.squares), SETTINGS), []
     network = nn.Sequential(Resizer(CELLS, SETTINGS.fingerprint, SETTINGS), Residual(), head)
-    learn("coarse", network, pictures.to(training_device()), lesson, SETTINGS, lambda *_: ends_s.append(now_s()))
+    learn("coarse", network, pictures, lesson, SETTINGS, lambda *_: ends_s.append(now_s()))
     return ends_s
 
 
@@ -61,11 +64,15 @@ def main(steps: int) -> None:
     windows = (steps + 1) * SETTINGS.batch_size  # The first step warms up.
     xy = np.column_stack((15.0 * (np.arange(windows) % SQUARES), np.zeros(windows)))
     lesson = Lesson.of(Grid(0, 0, 15), xy, xy[:1])
-    pictures = torch.randint(100, (windows + 1, 30, 3 * CELLS), dtype=torch.uint8)
-    plain_s, recipe_s = (np.median(np.diff(loop(pictures, lesson))) for loop in (plain_loop, recipe_loop))
     device = training_device()
+    pictures = torch.randint(100, (windows + 1, 30, 3 * CELLS), dtype=torch.uint8, device=device)
+    loops: dict[str, Callable[[Tensor, Lesson], list[float]]] = {"plain": plain_loop, "recipe": recipe_loop}
+    if pictures.is_cuda:  # There a data loader could hide the time that the plain loop spends on augmenting.
+        loops["plain, with its images ready"] = partial(plain_loop, images_ready=True)
+    step_s = {name: np.median(np.diff(loop(pictures, lesson))) for name, loop in loops.items()}
     print(f"{device}, {torch.get_num_threads()} threads, {half_type(device) or torch.float32}")
-    print(f"Seconds a step: plain {plain_s:.2f}, recipe {recipe_s:.2f}. Ratio: {plain_s / recipe_s:.2f}")
+    for name, seconds in step_s.items():
+        print(f"{name}: {1000 * seconds:.2f} ms a step, {step_s['plain'] / seconds:.2f} times as fast as plain")
 
 
 if __name__ == "__main__":
