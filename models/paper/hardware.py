@@ -27,6 +27,13 @@ def loss_scaler(device: torch.device) -> torch.GradScaler:
 
 
 @contextmanager
+def repeatable() -> Iterator[None]:
+    """Some of cuDNN's convolutions add up gradients in whichever order their threads finish."""
+    with torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True):
+        yield
+
+
+@contextmanager
 def memory_kept() -> Iterator[None]:
     """glibc returns each large tensor's pages to the kernel, and every step would fault a gigabyte back in."""
     if platform.libc_ver()[0] != "glibc":

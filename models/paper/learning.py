@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from models.arrays import Floats
 from models.errors import UntrainableError
-from models.paper.hardware import loss_scaler, memory_kept, mixed_precision
+from models.paper.hardware import loss_scaler, memory_kept, mixed_precision, repeatable
 from models.paper.lesson import Lesson
 from models.paper.networks import FEATURES, Localizers, Perceptron, Residual, Resizer
 from models.paper.pictures import Pictures
@@ -58,6 +58,7 @@ def train_localizers(
         return localizers, localizers.decide(features[len(lesson.label) :]).cpu().numpy()
 
 
+@repeatable()
 def learn(
     name: str, network: nn.Module, inputs: Tensor, lesson: Lesson, settings: Settings, progress: Progress
 ) -> None:
