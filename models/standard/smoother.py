@@ -102,8 +102,10 @@ def train_smoother(visits: Visits, steps: int, device: torch.device, progress: P
         return smoother
     statistics, outcome, levels, weight = (torch.from_numpy(array).to(device) for array in visits)
     visit_of_level, level_of = torch.nonzero(torch.from_numpy(measured).to(device)).T
-    visit_batches = iter(torch.multinomial(weight, steps * BATCH, replacement=True).view(steps, -1))
-    level_batches = iter(torch.multinomial(weight[visit_of_level], steps * BATCH, replacement=True).view(steps, -1))
+    visit_batches, level_batches = (
+        iter(torch.multinomial(odds.cpu(), steps * BATCH, replacement=True).view(steps, -1).to(device))
+        for odds in (weight, weight[visit_of_level])  # Drawn on the CPU: CUDA's running sums are not repeatable.
+    )
 
     def loss() -> Tensor:
         rows = next(visit_batches)
