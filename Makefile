@@ -8,8 +8,7 @@ demo: .venv/installed
 	$(BIN)/cellfix demo --port $(PORT)
 
 test: .venv/installed-dev
-	$(BIN)/python -m models.warm_up
-	$(BIN)/python -m app.formats.screening
+	$(BIN)/python -m app.warm_up
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed-dev

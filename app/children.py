@@ -6,6 +6,7 @@ A child stays for a minute after its task, because importing polars takes longer
 import asyncio
 import subprocess
 import sys
+from contextlib import suppress
 from io import IOBase
 from multiprocessing import Pipe
 from multiprocessing.reduction import send_handle
@@ -70,7 +71,8 @@ class Children:
                     self._keep(child)
                 else:
                     self._retire(child)
-        self.prepare()  # If that child was ended. Large uploads seldom come alone.
+        with suppress(OSError):  # The task is done, whether or not another child can start.
+            self.prepare()  # If that child was ended. Large uploads seldom come alone.
         if isinstance(outcome, ProblemError | RuntimeError):
             raise outcome
         return outcome

@@ -106,15 +106,25 @@ def _run(config: uvicorn.Config, listener: socket.socket) -> None:
 def serve(settings: Settings, host: str, port: int) -> None:
     listener = bind(host, port)
     with _api_config(1) as config:
-        # Apart, or the API would hold the migration tools in memory for good.
-        with subprocess.Popen([*CELLFIX, "migrate"]) as migration:
+        with _migrating():
             config.load()
-        if migration.returncode:
-            raise SystemExit(migration.returncode)
         ensure_admin_key(settings)
         _greet(settings, f"http://{f'[{host}]' if ':' in host else host.replace('0.0.0.0', '127.0.0.1')}:{port}")
         with _kept_running([*CELLFIX, "worker", "--until-stdin-closes"]):
             _run(config, listener)
+
+
+@contextmanager
+def _migrating() -> Iterator[None]:
+    """In another process, or the API would hold the migration tools in memory for good."""
+    migration = subprocess.Popen([*CELLFIX, "migrate"])
+    try:
+        yield
+        if code := migration.wait():
+            raise SystemExit(code if code > 0 else f"The migration was ended by {signal.Signals(-code).name}.")
+    finally:
+        migration.kill()
+        migration.wait()
 
 
 def _greet(settings: Settings, url: str) -> None:

@@ -20,7 +20,7 @@ RUN pip install --no-deps --requirement /requirements-worker.txt
 RUN --mount=from=wheel,source=/wheel,target=/wheel pip install --no-deps /wheel/*.whl
 USER 10001
 # Compiles the hot loops. On another kind of CPU they are compiled again, at first use.
-RUN python -P -m models.warm_up && python -P -m app.formats.screening
+RUN python -P -m app.warm_up
 # The worker touches this file whenever a heartbeat reaches the database.
 HEALTHCHECK --interval=15s --start-period=30s CMD find "$CELLFIX_DATA_DIR/worker-heartbeat" -mmin -1 | grep -q .
 CMD ["cellfix", "worker"]

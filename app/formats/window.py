@@ -104,10 +104,14 @@ def plain_to_window(scans: list[PlainScan]) -> tuple[Window, list[str]]:
 def _window(
     values: Floats, cells: list[Any], times: list[datetime | None], warnings: list[str]
 ) -> tuple[Window, list[str]]:
-    time_s, start = _times_s(times, warnings), np.array([0, *accumulate(map(len, cells))])
+    time_s, start = _times_s(times), np.array([0, *accumulate(map(len, cells))])
     if _is_tidy and _is_tidy(time_s, start, values):
-        return Window(time_s, start, values[:, : len(FIELDS)].copy()), warnings
-    return _tidied(values, start[1:] - start[:-1], time_s, warnings), warnings
+        window = Window(time_s, start, values[:, : len(FIELDS)].copy())
+    else:
+        window = _tidied(values, start[1:] - start[:-1], time_s, warnings)
+    if any(times) and not all(times):
+        warnings.append("Only some scans have a time, so times were ignored and the scans taken oldest first.")
+    return window, warnings
 
 
 def _tidied(values: Floats, counts: Ints, time_s: Floats, warnings: list[str]) -> Window:
@@ -198,12 +202,10 @@ def _odd_row(cell: dict[str, Any], unknown: set[str]) -> "array[float]":
     return row
 
 
-def _times_s(given: list[datetime | None], warnings: list[str]) -> Floats:
+def _times_s(given: list[datetime | None]) -> Floats:
     times = [time for time in given if time]
     if len(times) == len(given):
         return np.array([(time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() for time in times])
-    if times:
-        warnings.append("Only some scans have a time, so times were ignored and the scans taken oldest first.")
     return np.full(len(given), nan)
 
 

@@ -6,9 +6,9 @@ of the event loop brought.
 """
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Coroutine, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 from anyio import CapacityLimiter, to_thread
 
@@ -20,57 +20,29 @@ if TYPE_CHECKING:
 MOST_AT_ONCE = 50  # More gain nothing, and would only hold more memory.
 _SLOW_AT_ONCE = CapacityLimiter(2)
 
-T = TypeVar("T")
 Waiting = list[tuple[Query, "asyncio.Future[Fix]"]]
+_waiting: "dict[Model, Waiting]" = {}
 
 
-class Group:
-    """Answers on the event loop: the standard recipe takes little longer than a hop to a thread."""
-
-    def __init__(self) -> None:
-        self._waiting: defaultdict[Model, Waiting] = defaultdict(list)
-
-    async def locate(self, model: "Model", query: Query) -> "Fix":
-        if model.recipe != "standard":
-            return await self._locate_slowly(model, query)
-        loop = asyncio.get_running_loop()
-        if not self._waiting:
-            loop.call_soon(self._take_turn)
-        future: asyncio.Future[Fix] = loop.create_future()
-        self._waiting[model].append((query, future))
-        return await future
-
-    async def _locate_slowly(self, model: "Model", query: Query) -> "Fix":
-        return await to_thread.run_sync(model.locate, *query, limiter=_SLOW_AT_ONCE)
-
-    def _take_turn(self) -> None:
-        by_model, self._waiting = self._waiting, defaultdict(list)
-        for model, waiting in by_model.items():
-            for first in range(0, len(waiting), MOST_AT_ONCE):
-                some = waiting[first : first + MOST_AT_ONCE]
-                _settle(some, _outcomes(model, some))
+async def locate_in_group(model: "Model", query: Query, turns: asyncio.Lock | None = None) -> "Fix":
+    """The windows of one request share `turns`, or others would queue behind them all for a slow model."""
+    if model.recipe != "standard":  # That one takes little longer than a hop to a thread.
+        async with turns or nullcontext():
+            return await to_thread.run_sync(model.locate, *query, limiter=_SLOW_AT_ONCE)
+    loop = asyncio.get_running_loop()
+    if not _waiting:
+        loop.call_soon(_answer_all)
+    future: asyncio.Future[Fix] = loop.create_future()
+    _waiting.setdefault(model, []).append((query, future))
+    return await future
 
 
-class BatchGroup(Group):
-    """For the many windows of one request."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._one_at_a_time = asyncio.Lock()
-
-    async def _locate_slowly(self, model: "Model", query: Query) -> "Fix":
-        async with self._one_at_a_time:  # Or other requests would queue behind the whole batch.
-            return await super()._locate_slowly(model, query)
-
-
-async def together(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Their results, in order. The first fault ends them all."""
-    tasks = list(map(asyncio.create_task, coroutines))
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
+def _answer_all() -> None:
+    while _waiting:
+        model, waiting = _waiting.popitem()
+        for first in range(0, len(waiting), MOST_AT_ONCE):
+            some = waiting[first : first + MOST_AT_ONCE]
+            _settle(some, _outcomes(model, some))
 
 
 def _outcomes(model: "Model", waiting: Waiting) -> "Sequence[Fix | Exception]":

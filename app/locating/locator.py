@@ -1,11 +1,12 @@
 """Choosing the model for a window, and asking it."""
 
+import asyncio
 import time
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from app.catalogue.cache import Loaded, ModelCache
 from app.keys.caller import Caller
-from app.locating.grouping import BatchGroup, Group
+from app.locating.grouping import locate_in_group
 from app.monitoring.metrics import WINDOWS_LOCATED, WINDOWS_REFUSED
 from app.problems import DamagedModelError, NoModelError, NotLocatedError
 from models.errors import NotHereError
@@ -16,18 +17,17 @@ if TYPE_CHECKING:
 
 # Without `site`, this many of the likeliest sites are asked.
 SITES_TRIED = 5
-_SINGLES = Group()
 
 
 class Batch(NamedTuple):
     """What the windows of one request share."""
 
     since: float
-    group: Group
+    turns: asyncio.Lock
 
     @classmethod
     def begin(cls) -> Self:
-        return cls(time.monotonic(), BatchGroup())
+        return cls(time.monotonic(), asyncio.Lock())
 
 
 async def locate_window(
@@ -41,13 +41,13 @@ async def locate_window(
     batch: Batch | None = None,
 ) -> tuple[Loaded, "Fix"]:
     """Raises a 404 problem rather than guess."""
-    query, (since, group) = Query(window, top_k, confidence), batch or (time.monotonic(), _SINGLES)
+    query, (since, turns) = Query(window, top_k, confidence), batch or (time.monotonic(), None)
     try:
         if site is None and model_id is None:
-            answer = await _anywhere(models, caller, query, group, since)
+            answer = await _anywhere(models, caller, query, since, turns)
         else:
             loaded = await named_model(models, caller, site, model_id, since)
-            answer = loaded, await group.locate(loaded.model, query)
+            answer = loaded, await locate_in_group(loaded.model, query, turns)
     except NotHereError as error:
         WINDOWS_REFUSED.inc()
         raise NotLocatedError(str(error)) from None
@@ -70,7 +70,7 @@ async def named_model(
 
 
 async def _anywhere(
-    models: ModelCache, caller: Caller, query: Query, group: Group, since: float
+    models: ModelCache, caller: Caller, query: Query, since: float, turns: asyncio.Lock | None
 ) -> tuple[Loaded, "Fix"]:
     answers: list[tuple[Loaded, Fix]] = []
     reasons: dict[str, str] = {}
@@ -80,7 +80,7 @@ async def _anywhere(
                 continue
             try:
                 loaded = await models.of_site(site, since)
-                answers.append((loaded, await group.locate(loaded.model, query)))
+                answers.append((loaded, await locate_in_group(loaded.model, query, turns)))
             except (NotHereError, NoModelError, DamagedModelError) as error:
                 reasons[site] = getattr(error, "detail", str(error))
         if answers:

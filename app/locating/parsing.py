@@ -1,6 +1,5 @@
 """From a body's bytes to what is asked, quickly and in bounded memory."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 import msgspec
@@ -18,7 +17,6 @@ from models.scans import Window
 MAX_REQUEST_BYTES = 4_000_000
 # Parsed, a value takes hundreds of bytes, however short its text. 600 scans of 20 full readings have 160,000.
 MAX_VALUES = 200_000
-SLICE_REQUESTS, SLICE_BYTES = 50, 400_000
 
 
 class Asked(msgspec.Struct, forbid_unknown_fields=True, gc=False):
@@ -66,16 +64,3 @@ def split_batch(body: bytes) -> list[msgspec.Raw]:
         expected = f'Send {{"requests": [...]}} with at most {shapes.MAX_BATCH} requests.'
         raise InvalidError(f"body: {str(error)[:200]}. {expected}") from None
     return [request for request in places if request is not None]
-
-
-def in_slices(requests: list[msgspec.Raw]) -> Iterator[list[msgspec.Raw]]:
-    """Other callers wait while a slice is answered: for some 15 milliseconds, or for one large request."""
-    some: list[msgspec.Raw] = []
-    size = 0
-    for request in requests:
-        some.append(request)
-        size += len(request)
-        if len(some) == SLICE_REQUESTS or size > SLICE_BYTES:
-            yield some
-            some, size = [], 0
-    yield some

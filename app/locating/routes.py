@@ -12,9 +12,9 @@ from app.error_replies import documented
 from app.keys.caller import Caller
 from app.keys.guards import Locator
 from app.locating import shapes
-from app.locating.grouping import together
 from app.locating.locator import Batch, locate_window, named_model
-from app.locating.parsing import MAX_REQUEST_BYTES, in_slices, parse_request, split_batch
+from app.locating.parsing import MAX_REQUEST_BYTES, parse_request, split_batch
+from app.locating.slicing import in_slices
 from app.problems import NotLocatedError, OverLimitError, ProblemError
 from app.routing import DirectRoute, api_router, documented_as
 from models.errors import NotHereError
@@ -60,9 +60,7 @@ async def locate_batch(body: BatchBody, caller: Locator, request: Request) -> Re
             raise OverLimitError(f"The results pass {MAX_BATCH_BYTES / 1e6:g} MB. Ask for fewer, or lower `top_k`.")
         return result
 
-    results: list[bytes] = []
-    for some in in_slices(requests):
-        results += await together(map(result_of, some))
+    results = [result async for some in in_slices(result_of, requests, len) for result in some]
     return _json(b'{"results":[%b]}' % b",".join(results))
 
 

@@ -3,13 +3,12 @@
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
-from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from app.catalogue.cache import Loaded
-from app.locating.grouping import together
+from app.locating.slicing import in_slices
 from app.problems import NotLocatedError, ProblemError
 from models.scans import Tracks, Window
 from models.windows import sliding_windows
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from models.model import Fix
 
 MAX_SCANS = 200_000  # Over two days at one a second. The API process holds them while it answers.
-SCANS_AT_ONCE = 50
 LINES_AT_ONCE = 200
 
 Locate = Callable[[Window], Awaitable[tuple[Loaded, "Fix"]]]
@@ -49,9 +47,8 @@ async def located_track(log: Log, locate: Locate, with_cells: bool) -> AsyncIter
         return (b"," if scan else b"") + orjson.dumps(feature) + b"\n"
 
     lines = [b'{"type":"FeatureCollection","features":[\n']
-    windows = enumerate(sliding_windows(log.tracks))
-    while some := list(islice(windows, SCANS_AT_ONCE)):
-        lines += await together(starmap(line_of, some))
+    async for some in in_slices(lambda numbered: line_of(*numbered), enumerate(sliding_windows(log.tracks))):
+        lines += some
         if len(lines) >= LINES_AT_ONCE:
             yield b"".join(lines)
             lines = []

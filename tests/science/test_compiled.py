@@ -129,3 +129,10 @@ def test_shared_work_keeps_its_order_and_does_not_wait_for_a_busy_helper():
     assert in_halves(doubled, [1, 2, 3, 4]) == [2, 4, 6, 8]
     assert not occupied.done()
     released.set()
+
+
+def test_a_free_helper_takes_the_second_half(monkeypatch):
+    monkeypatch.setattr(sharing, "_CORES", 2)
+    both_at_work = threading.Barrier(2, timeout=30)
+    arrivals = in_halves(lambda items: [both_at_work.wait()], [1, 2, 3, 4])
+    assert sorted(arrivals) == [0, 1]

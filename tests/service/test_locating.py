@@ -1,6 +1,7 @@
 import asyncio
 import io
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from itertools import cycle
@@ -11,9 +12,9 @@ import pytest
 from PIL import Image
 
 from app.catalogue.store import read_content
-from app.locating.grouping import BatchGroup, Group
-from app.locating.parsing import SLICE_REQUESTS
+from app.locating.grouping import MOST_AT_ONCE, locate_in_group
 from app.locating.shapes import Answer
+from app.locating.slicing import FIRST_SLICE, LEAST_SLICE, SLICE_BYTES, SLICE_S, in_slices
 from models.grid import distance_m
 from models.model import Model
 from models.scans import Query
@@ -106,8 +107,8 @@ def test_a_batch_gives_each_request_what_it_would_get_alone(client, locate, wind
 
 
 def test_a_batch_of_many_slices_keeps_its_order(client, locate, survey):
-    bodies = [locate_body(survey, scan, 1 + scan % 30, site="trained") for scan in range(2 * SLICE_REQUESTS + 7)]
-    bodies[SLICE_REQUESTS] = STRANGER | {"site": "trained"}
+    bodies = [locate_body(survey, scan, 1 + scan % 30, site="trained") for scan in range(2 * MOST_AT_ONCE + 7)]
+    bodies[MOST_AT_ONCE] = STRANGER | {"site": "trained"}
     results = client.post("/locate/batch", json={"requests": bodies}).json()["results"]
     assert results == [locate(body).json() for body in bodies]
     assert client.post("/locate/batch", json={"requests": []}).json() == {"results": []}
@@ -128,15 +129,30 @@ def test_a_window_that_breaks_the_model_fails_alone(shared, trained, survey):
         model = Model.load(read_content(session, trained["model_id"]))
     good, broken = Query(survey.window(0, 29), 1, 0.9), Query(survey.window(0, 29), 1, "sure")
 
-    async def outcomes(group):
-        return await asyncio.gather(
-            *(group.locate(model, one) for one in (good, broken, good, good)), return_exceptions=True
-        )
+    async def outcomes():
+        located = (locate_in_group(model, one) for one in (good, broken, good, good))
+        return await asyncio.gather(*located, return_exceptions=True)
 
-    for group in (Group, BatchGroup):
-        first, fault, *rest = asyncio.run(outcomes(group()))
-        assert [first, *rest] == [model.locate(*good)] * 3
-        assert isinstance(fault, ValueError)
+    first, fault, *rest = asyncio.run(outcomes())
+    assert [first, *rest] == [model.locate(*good)] * 3
+    assert isinstance(fault, ValueError)
+
+
+def test_slices_shrink_when_windows_are_slow_or_large():
+    async def slowly(item):
+        time.sleep(SLICE_S / 4)
+        return item
+
+    async def slices(*arguments):
+        return [some async for some in in_slices(slowly, *arguments)]
+
+    slow = asyncio.run(slices(range(FIRST_SLICE + LEAST_SLICE + 1)))
+    assert list(map(len, slow)) == [FIRST_SLICE, LEAST_SLICE, 1]
+    assert asyncio.run(slices([SLICE_BYTES, 1, 2, SLICE_BYTES + 1, 3], int)) == [
+        [SLICE_BYTES, 1],
+        [2, SLICE_BYTES + 1],
+        [3],
+    ]
 
 
 def test_the_image_is_the_same_as_png_and_as_json(client, trained, window):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.examples import SURVEY, WINDOW
@@ -42,6 +43,16 @@ def test_a_mistake_at_the_start_is_explained(local):
         done = local.run("migrate")
         assert (done.returncode, cause in done.stderr) == (1, True)
         assert not re.search("hush|Traceback", done.stderr)
+
+
+def test_a_server_stopped_while_it_migrates_leaves_nothing_running(local):
+    with local.migrate().database.write() as holding_the_lock:
+        holding_the_lock.connection()
+        server = local.start("serve", wait=False)
+        wait_until(psutil.Process(server.pid).children)
+        [migration] = psutil.Process(server.pid).children()
+        server.stop()
+        assert not migration.is_running()
 
 
 def test_an_api_is_alive_but_not_ready_until_the_database_is_migrated(deployment):
