@@ -6,7 +6,7 @@ from benchmarks import bare
 from benchmarks.bench import Bench
 from benchmarks.logs import CAMPUS_READINGS, survey_csv
 from benchmarks.tables import show
-from benchmarks.usage import timed
+from benchmarks.usage import timed, timed_to_rest
 from tests.processes import Deployment, Process
 
 LAYERS = ("tracks", "coverage", "cells", "signal", "signal?pci={pci}")
@@ -35,13 +35,14 @@ def _survey_costs(deployment: Deployment, api: Process, pids: list[int], csv: by
     survey = api.client.post("/surveys?site=s", content=csv, timeout=None).raise_for_status().json()
     bare.load(deployment, pids, csv)
     reading_s, deleting_s = bare.read(deployment, pids).cpu_s, bare.delete(deployment, pids).cpu_s
-    cells = api.client.get("/sites/s/map/cells").raise_for_status().json()["cells"]
+    with timed_to_rest(api.pid):
+        cells = api.client.get("/sites/s/map/cells").raise_for_status().json()["cells"]
     calls = {layer: ("GET", f"/sites/s/map/{layer.format(**cells[0])}", reading_s) for layer in LAYERS}
     calls["export"] = "GET", f"/surveys/{survey['id']}/export", reading_s
     calls["deletion"] = "DELETE", f"/surveys/{survey['id']}", deleting_s
     costs = {}
     for call, (method, path, baseline_s) in calls.items():
-        with timed(api.pid, *pids) as usage:
+        with timed_to_rest(api.pid, *pids) as usage:
             api.client.request(method, path).raise_for_status()
         costs[call] = f"{usage.cpu_s:.2f} ({usage.cpu_s / baseline_s:.1f})"
     return costs

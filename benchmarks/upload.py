@@ -4,7 +4,7 @@ from benchmarks import bare
 from benchmarks.bench import Bench
 from benchmarks.logs import survey_csv
 from benchmarks.tables import show
-from benchmarks.usage import Peak, Usage, timed
+from benchmarks.usage import Peak, Usage, timed_to_rest
 
 
 def run(bench: Bench) -> None:
@@ -15,7 +15,7 @@ def run(bench: Bench) -> None:
             api = deployment.start("api")
             with Peak(api.pid) as peak:
                 for turn in range(bench.rounds):
-                    with timed(api.pid, *pids) as usage:
+                    with timed_to_rest(api.pid, *pids) as usage:
                         api.client.post(f"/surveys?site=s{turn}", content=csv, timeout=None).raise_for_status()
                     owns.append(usage)
                     baselines.append(bare.load(deployment, pids, csv))

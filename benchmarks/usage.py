@@ -13,6 +13,7 @@ from typing import Self
 import psutil
 
 PEAK_POLL_S = 0.1
+REST_S = 0.2
 
 
 @dataclass
@@ -45,6 +46,19 @@ def timed(*pids: int) -> Iterator[Usage]:
     yield usage
     usage.wall_s = time.perf_counter() - began
     usage.cpu_s = cpu_s(*pids) - before_s
+
+
+@contextmanager
+def timed_to_rest(*pids: int) -> Iterator[Usage]:
+    """As `timed`, but the CPU time includes what goes on after the block, such as the start of a spare child."""
+    with timed(*pids) as whole:
+        with timed() as usage:
+            yield usage
+        before_s = -REST_S
+        while (now_s := cpu_s(*pids)) - before_s > REST_S / 5:
+            before_s = now_s
+            time.sleep(REST_S)
+    usage.cpu_s = whole.cpu_s
 
 
 class Peak:

@@ -97,7 +97,9 @@ class Mapper:
             entries = self._statistics.around(xy[first : first + CHUNK_PLACES], heading[first : first + CHUNK_PLACES])
             chunks.append((np.diff(entries.start), entries.cell, *_tables(*smoother.predict(entries.statistics))))
             progress(first / len(xy), None)
+        del self._statistics  # A city's take a gigabyte.
         counts, cell, presence, levels = map(np.concatenate, zip(*chunks, strict=True))
+        chunks.clear()
 
         place = np.repeat(np.arange(len(xy), dtype=np.uint32), counts)
         silence = np.bincount(place, presence[:, UNHEARD] / FIXED_POINT, len(xy)).astype(np.float32)

@@ -41,7 +41,7 @@ class Tuning(NamedTuple):
     change_weight: float = 1.1  # of the hint that levels change more, the further a device moves
     lag_s: float = 0.6  # how stale a lone scan is likely to be
     restart_odds: float = 0.023  # that the history so far was misread
-    restart_every: float = 7  # scans,
+    restart_every: float = 4  # scans,
     restart_gap_s: float = 20  # and after every gap this long
     forgetting_s: float = 14  # The odds grow with the square of the gap, and double at this one.
     history_s: float = 45
