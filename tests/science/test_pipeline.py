@@ -52,11 +52,14 @@ def test_the_same_seed_gives_the_same_model(content):
 def test_the_radius_widens_outside_the_surveyed_area():
     tracks, later = (simulate(scale=0.3, tracks=count, scans=250, track_seed=count) for count in (14, 4))
     edge = np.quantile(tracks.lon, 0.7)
-    model = Model.load(
-        fit_model(Survey.of(tracks.select(tracks.lon < edge), 15.0), "standard", Options(effort="quick"))
-    )
-    radius_m = np.nan_to_num(located(model, later, every=1)[1], nan=np.inf)
-    assert np.median(radius_m[later.lon > edge + 5e-4]) > 2 * np.median(radius_m[later.lon < edge])
+    survey = Survey.of(tracks.select(tracks.lon < edge), 15.0)
+
+    def widening(seed):
+        model = Model.load(fit_model(survey, "standard", Options(seed=seed, effort="quick")))
+        radius_m = np.nan_to_num(located(model, later, every=1)[1], nan=np.inf)
+        return np.median(radius_m[later.lon > edge + 5e-4]) / np.median(radius_m[later.lon < edge])
+
+    assert np.median([widening(seed) for seed in range(3)]) > 2  # One seed's runs from about 2 to 10.
 
 
 def test_only_a_clearly_worse_model_is_kept_from_replacing_the_active_one(content):
