@@ -12,10 +12,14 @@ from tests.processes import Deployment, wait_until
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Under `make test`, one process has the shared servers and the other the rest, so that neither starts both."""
+    """Under `make test`, one process has the shared servers and the other the faults, so that neither starts both.
+
+    The science goes, a file at a time, to whichever is free.
+    """
     for item in items:
-        is_apart = "server" not in item.fixturenames and item.path.parent.name in ("faults", "paper", "science")
-        item.add_marker(pytest.mark.xdist_group("apart" if is_apart else "served"))
+        folder = "served" if "server" in item.fixturenames else item.path.parent.name
+        group = {"faults": folder, "paper": item.path.stem, "science": item.path.stem}.get(folder, "served")
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")
