@@ -2,12 +2,10 @@
 
 import ctypes
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 
 import torch
-from torch import Tensor
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's malloc.h
 
@@ -26,34 +24,6 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 def loss_scaler(device: torch.device) -> torch.GradScaler:
     return torch.GradScaler(device.type, enabled=half_type(device) == torch.float16)
-
-
-def replayed(work: Callable[[Tensor], Tensor], example: Tensor) -> Callable[[Tensor], Tensor]:
-    """`work`, as one CUDA graph: Python can take longer to launch a step's kernels than a GPU to run them.
-
-    It runs once more than it is called, must never wait for the GPU, and takes only inputs shaped like `example`.
-    """
-    if not example.is_cuda:
-        return work
-    given, graph, stream = example.clone(), torch.cuda.CUDAGraph(), _recording_stream()
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream):
-        work(given)  # cuDNN and cuBLAS set themselves up on first use, which cannot be recorded.
-    with torch.cuda.graph(graph, stream=stream):
-        result = work(given)
-
-    def replay(inputs: Tensor) -> Tensor:
-        given.copy_(inputs)
-        graph.replay()
-        return result.clone()
-
-    return replay
-
-
-@cache
-def _recording_stream() -> torch.cuda.Stream:
-    """Always the same one, since cuBLAS keeps a workspace for each."""
-    return torch.cuda.Stream()  # type: ignore[no-untyped-call]
 
 
 @contextmanager

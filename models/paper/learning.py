@@ -8,19 +8,19 @@ from torch import Tensor, nn
 
 from models.arrays import Floats
 from models.errors import UntrainableError
-from models.paper.hardware import loss_scaler, memory_kept, mixed_precision, repeatable, replayed
+from models.paper.hardware import loss_scaler, memory_kept, mixed_precision, repeatable
 from models.paper.lesson import Lesson
 from models.paper.networks import FEATURES, Localizers, Perceptron, Residual, Resizer
 from models.paper.pictures import Pictures
 from models.paper.settings import Settings
 from models.progress import Progress, span, unwatched
-from models.training import backpropagated, optimise, training_device
+from models.training import optimise, training_device
 
 HALVING_EPOCHS = 35
 FINE_DROPOUT = 0.5
 UNITED_BRANCHES = ("rssi-branch", "rsrp-branch")
 BRANCHES_SHARE = 0.97  # Of the time. What follows them trains on their stored features.
-READING_BATCH = {"cpu": 32, "cuda": 128}
+READING_BATCH = 32
 
 
 @memory_kept()
@@ -64,23 +64,19 @@ def learn(
 ) -> None:
     """Cross-entropy and Adam, at a rate that is halved every 35 epochs. The network is left at its best epoch."""
     device = inputs.device
-    network.to(device).train()
+    network.to(device)
     label = torch.from_numpy(lesson.label).to(device)
     batches = max(1, len(label) // settings.batch_size)  # Whole ones: batch normalisation fails on one window.
-    optimiser, scaler = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True), loss_scaler(device)
     best_merit, best_weights = None, None
-
-    def loss_of(rows: Tensor) -> Tensor:
-        with mixed_precision(device):
-            loss = nn.functional.cross_entropy(network(inputs[rows]), label[rows])
-        return backpropagated(loss, optimiser, scaler)
 
     def losses() -> Iterator[Tensor]:
         nonlocal best_merit, best_weights
-        step = replayed(loss_of, torch.arange(len(label), device=device)[: settings.batch_size])
         for _ in range(settings.epochs):
             network.train()
-            yield from map(step, torch.split(torch.randperm(len(label), device=device), settings.batch_size)[:batches])
+            for rows in torch.split(torch.randperm(len(label), device=device), settings.batch_size)[:batches]:
+                with mixed_precision(device):
+                    loss = nn.functional.cross_entropy(network(inputs[rows]), label[rows])
+                yield loss
             logits = outputs(network, inputs[lesson.picking])
             merit = lesson.merit(logits.argmax(dim=1).cpu().numpy())
             if logits.isfinite().all() and (best_merit is None or merit > best_merit):
@@ -89,8 +85,8 @@ def learn(
     def rate_at(step: int) -> float:
         return 0.5 ** (step // (batches * HALVING_EPOCHS))
 
-    optimise(name, losses(), settings.epochs * batches, optimiser, rate_at, progress, scaler)
-    optimiser.zero_grad()  # The gradients would hold on to the graph's memory.
+    optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
+    optimise(name, losses(), settings.epochs * batches, optimiser, rate_at, progress, loss_scaler(device))
     if best_weights is None:
         raise UntrainableError("Training diverged in its first epoch. Lower options.learning_rate.")
     network.load_state_dict(best_weights)
@@ -99,7 +95,7 @@ def learn(
 def outputs(network: nn.Module, inputs: Tensor, progress: Progress = unwatched) -> Tensor:
     """What a frozen network makes of every input, without augmentation or dropout."""
     network.eval()
-    batches, results = torch.split(inputs, READING_BATCH[inputs.device.type]), []
+    batches, results = torch.split(inputs, READING_BATCH), []
     with torch.no_grad(), mixed_precision(inputs.device):
         for done, batch in enumerate(batches, start=1):
             results.append(network(batch).float())

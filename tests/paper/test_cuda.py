@@ -1,24 +1,19 @@
 """Training on a GPU gives models that are served on a CPU, and the same one from the same seed."""
 
-from copy import deepcopy
 from typing import get_args
 
 import numpy as np
 import pytest
 import torch
-from torch import nn
 
 from models.evaluation import spread_over, try_model
 from models.experiments.baselines import BASELINES
 from models.experiments.protocols import held_out
-from models.grid import Grid
 from models.image import draw
 from models.localizers import RECIPES, fit_localizers, open_localizers
 from models.model import Model
 from models.options import Fingerprint, Options
-from models.paper import hardware, learning
-from models.paper.lesson import Lesson
-from models.paper.networks import Resizer
+from models.paper import hardware
 from models.paper.settings import Settings
 from models.pipeline import train
 from models.progress import unwatched
@@ -76,27 +71,3 @@ def test_a_seed_decides_a_baseline(squares, method, image_size):
         return BASELINES[method](problem, settings, unwatched).position.tolist()
 
     assert positions(1) == positions(1) != positions(2)
-
-
-@pytest.mark.usefixtures("either_half_type")
-def test_replayed_steps_learn_what_launched_ones_do(monkeypatch):
-    xy = np.column_stack((15.0 * (np.arange(40) % 4), np.zeros(40)))
-    lesson, inputs = Lesson.of(Grid(0, 0, 15), xy, xy), torch.randn(40, 16, device="cuda").repeat(2, 1)
-    untrained = nn.Sequential(nn.Linear(16, 32), nn.SELU(), nn.Linear(32, 4))
-
-    def learnt():
-        torch.manual_seed(0)
-        network, points = deepcopy(untrained), []
-        learning.learn("fine", network, inputs, lesson, Settings(40, 1, batch_size=8), lambda _, at: points.append(at))
-        return network[0].weight.tolist(), [point["loss"] for point in points if point]
-
-    weights, losses = learnt()
-    assert losses[-1] < 0.7 * losses[0]
-    monkeypatch.setattr(learning, "replayed", lambda work, example: work)
-    assert learnt() == (weights, losses)
-
-
-def test_each_replay_augments_anew():
-    pictures = torch.randint(256, (2, 30, 6), dtype=torch.uint8, device="cuda")
-    resize = hardware.replayed(Resizer(2, "united-direct", Settings(1, 1, image_size=32)).cuda(), pictures)
-    assert not torch.allclose(resize(pictures), resize(pictures), atol=0.1)
