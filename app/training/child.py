@@ -11,8 +11,8 @@ from typing import Any
 
 from app.database import Database
 from app.monitoring.logs import configure_logging, log
-from app.training.outages import is_outage
-from app.training.trainer import REPORT_EVERY_S, Progress, TaskError, TaskOutageError
+from app.training.outages import TaskOutageError, is_outage
+from app.training.trainer import REPORT_EVERY_S, Progress, TaskError
 from models.errors import UntrainableError
 
 

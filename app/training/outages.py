@@ -14,8 +14,13 @@ RETRY_S = 1
 Result = TypeVar("Result")
 
 
+class TaskOutageError(Exception):
+    """A task in the child process could not read the database."""
+
+
 def is_outage(error: Exception) -> bool:
-    return isinstance(error, OUTAGE_ERRORS) or (isinstance(error, DBAPIError) and error.connection_invalidated)
+    was_cut_off = isinstance(error, DBAPIError) and error.connection_invalidated
+    return was_cut_off or isinstance(error, (*OUTAGE_ERRORS, TaskOutageError))
 
 
 def patiently(action: Callable[[], Result]) -> Result:

@@ -38,10 +38,6 @@ class TaskError(Exception):
     """The task raised what it should not have."""
 
 
-class TaskOutageError(Exception):
-    """The task could not read the database."""
-
-
 class Trainer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

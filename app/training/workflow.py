@@ -10,8 +10,8 @@ from dbos import DBOS
 
 from app.monitoring.logs import log
 from app.training.attempt import PUBLISH, SCANS, Attempt, LostJobError
-from app.training.outages import RETRY_S, is_outage
-from app.training.trainer import Progress, TaskError, TaskOutageError, Trainer, TrainerDiedError
+from app.training.outages import is_outage, patiently
+from app.training.trainer import Progress, TaskError, Trainer, TrainerDiedError
 from models.errors import UntrainableError
 
 # The shares of the progress bar before and after the recipe's stages.
@@ -96,11 +96,7 @@ class Training:
         )
 
     def _call(self, task: str, *arguments: object) -> Any:
-        while True:
-            try:
-                return self._trainer.call(task, *arguments, report=self._report)
-            except TaskOutageError:
-                time.sleep(RETRY_S)
+        return patiently(lambda: self._trainer.call(task, *arguments, report=self._report))
 
     def _report(self, stage: Progress) -> None:
         progress = self._span[0] + self._span[1] * stage.fraction

@@ -79,14 +79,24 @@ def test_locate_goes_on_through_an_outage_and_all_else_recovers(own_postgres, fr
     assert fragile.api.client_with(revoked["key"]).post("/locate", json=query).status_code == 401
 
 
-def test_a_job_carries_on_through_a_restart(own_postgres, fragile, site, survey):
+def test_a_job_carries_on_through_restarts(own_postgres, fragile, site, survey):
     workers = fragile.have_workers(2)
     upload(fragile.client, site, survey)
     job = Watched(fragile.client, site)
-    stage = job.when(lambda now: now["stage"] not in (None, "scans"))["stage"]
-    with crashed(own_postgres):
-        wait_until(lambda: any(logged(worker, "waiting for the database") for worker in workers), timeout_s=300)
-    wait_until(lambda: fragile.client.get("/readyz").status_code == 200)
-    assert job.when(lambda now: now["stage"] not in ("scans", stage))["attempt"] == 1
-    started = [line["stage"] for worker in workers for line in logged(worker, "stage started", job)]
-    assert started.count(stage) == 1
+
+    def lines(event):
+        return [line for worker in workers for line in logged(worker, event)]
+
+    def restart_once_the_job_waits():
+        waits = len(lines("waiting for the database"))
+        with crashed(own_postgres):
+            wait_until(lambda: len(lines("waiting for the database")) > waits, timeout_s=120)
+        wait_until(lambda: fragile.client.get("/readyz").status_code == 200)
+
+    wait_until(lambda: any(psutil.Process(worker.pid).children() for worker in workers))
+    restart_once_the_job_waits()  # Before the new child has read anything.
+    stage = job.learning()["stage"]
+    restart_once_the_job_waits()  # With a stage's result to store.
+    assert job.when(lambda now: now["stage"] != stage)["attempt"] == 1
+    started = [line["stage"] for line in lines("stage started")]
+    assert started.count("scans") == started.count(stage) == 1
