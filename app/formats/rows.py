@@ -6,6 +6,7 @@ cells; and `skip`, a reason of its own.
 """
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -74,15 +75,21 @@ def to_rows(frame: pl.DataFrame, clock: Clock, unit: str, warnings: list[str], *
             complain(name, rows, f"{name} {text[rows[0]][:24]!r} cannot be read as {expected}", found.count())
         return found
 
-    values = np.empty((len(frame), len(rules.COLUMNS)), order="F")
-    for column, name in enumerate(rules.COLUMNS):
-        values[:, column] = numbers(name).to_numpy()
-    values[~judged.to_numpy()] = np.nan  # other radio types have other ranges
-    for bad in rules.clean(values):
-        good = np.count_nonzero(~np.isnan(values[:, rules.COLUMNS.index(bad.column)]))
-        complain(bad.column, pl.Series(bad.rows), str(bad), int(good))
+    time_warnings: list[str] = []  # apart, so that the warnings keep one order
+    with ThreadPoolExecutor(1) as other_core:  # the text takes about as long as the numbers
+        times = other_core.submit(to_milliseconds, frame["time"], clock, time_warnings)
+        tracks = other_core.submit(_track_names, frame["track"])
+        values = np.empty((len(frame), len(rules.COLUMNS)), order="F")
+        for column, name in enumerate(rules.COLUMNS):
+            values[:, column] = numbers(name).to_numpy()
+        values[~judged.to_numpy()] = np.nan  # other radio types have other ranges
+        for bad in rules.clean(values):
+            good = np.count_nonzero(~np.isnan(values[:, rules.COLUMNS.index(bad.column)]))
+            complain(bad.column, pl.Series(bad.rows), str(bad), int(good))
+        stored = [pl.Series(name, values[:, column]) for column, name in enumerate(rules.STORED)]
 
-    time, bad_time = to_milliseconds(frame["time"], clock, warnings)
+    time, bad_time = times.result()
+    warnings += time_warnings
     if strict and len(rows := (bad_time & judged).arg_true()) > time.count():
         raise UnreadableError(
             f"{unit.capitalize()} {lines[rows[0]]}: the time {str(frame['time'][rows[0]])[:40]!r} is not a date with a "
@@ -90,8 +97,8 @@ def to_rows(frame: pl.DataFrame, clock: Clock, unit: str, warnings: list[str], *
         )
     typed = frame.select("line", "skip", pl.col("scan").rank("dense"), pl.col("slot").cast(pl.UInt8)).with_columns(
         *(numbers(name) for name in _POSITION),
-        *(pl.Series(name, values[:, column]) for column, name in enumerate(rules.STORED)),
-        track=_track_names(frame["track"]),
+        *stored,
+        track=tracks.result(),
         time=time,
     )
     lat, lon = pl.col("lat"), pl.col("lon")
