@@ -40,6 +40,10 @@ class Cluster(Deployment):
         wait_until(lambda: all(logged(worker, "worker ready") for worker in self.workers))
         return self.workers
 
+    def stages_started(self, job):
+        lines = [line for process in self.processes for line in logged(process, "stage started", job)]
+        return [line["stage"] for line in sorted(lines, key=lambda line: line["time"])]
+
     def empty(self):
         for site in self.client.get("/sites").json()["items"]:
             self.client.delete(f"/sites/{site['name']}").raise_for_status()

@@ -84,13 +84,13 @@ def test_a_job_carries_on_through_restarts(own_postgres, fragile, site, survey):
     upload(fragile.client, site, survey)
     job = Watched(fragile.client, site)
 
-    def lines(event):
-        return [line for worker in workers for line in logged(worker, event)]
+    def waits():
+        return sum(len(logged(worker, "waiting for the database")) for worker in workers)
 
     def restart_once_the_job_waits():
-        waits = len(lines("waiting for the database"))
+        before = waits()
         with crashed(own_postgres):
-            wait_until(lambda: len(lines("waiting for the database")) > waits, timeout_s=120)
+            wait_until(lambda: waits() > before, timeout_s=120)
         wait_until(lambda: fragile.client.get("/readyz").status_code == 200)
 
     wait_until(lambda: any(psutil.Process(worker.pid).children() for worker in workers))
@@ -98,5 +98,5 @@ def test_a_job_carries_on_through_restarts(own_postgres, fragile, site, survey):
     stage = job.learning()["stage"]
     restart_once_the_job_waits()  # With a stage's result to store.
     assert job.when(lambda now: now["stage"] != stage)["attempt"] == 1
-    started = [line["stage"] for line in lines("stage started")]
+    started = fragile.stages_started(job)
     assert started.count("scans") == started.count(stage) == 1

@@ -20,11 +20,6 @@ def holder_of(cluster, job):
     return next(worker for worker in cluster.workers if logged(worker, "worker ready")[0]["worker_id"] == worker_id)
 
 
-def stages_started(cluster, job):
-    lines = [line for process in cluster.processes for line in logged(process, "stage started", job)]
-    return [line["stage"] for line in sorted(lines, key=lambda line: line["time"])]
-
-
 def models_of(client, site):
     return [model["id"] for model in client.get("/models", params={"site": site}).json()["items"]]
 
@@ -64,7 +59,7 @@ def test_a_worker_killed_in_every_stage_loses_only_that_stage(on_postgres, site,
             gates[stage].rollback()
 
     done = job.ended("succeeded")
-    assert stages_started(cluster, job) == [stage for stage in stages for _ in range(2)]
+    assert cluster.stages_started(job) == [stage for stage in stages for _ in range(2)]
     assert models_of(cluster.client, site) == [done["model_id"]]
     assert cluster.client.get(f"/models/{done['model_id']}").json()["report"]["data"]["scans"] == len(survey)
     steps = [(point["stage"], point["localizer"], point["step"]) for point in done["history"]]
