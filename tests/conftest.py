@@ -17,8 +17,13 @@ def pytest_collection_modifyitems(items):
     The science goes, a file at a time, to whichever is free.
     """
     for item in items:
-        folder = "served" if "server" in item.fixturenames else item.path.parent.name
-        group = {"faults": folder, "paper": item.path.stem, "science": item.path.stem}.get(folder, "served")
+        folder = item.path.parent.name
+        if "server" in item.fixturenames or folder not in ("faults", "paper", "science"):
+            group = "served"
+        elif folder == "faults":
+            group = "faults"
+        else:
+            group = item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
 
 
